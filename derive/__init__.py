@@ -1,0 +1,1 @@
+"""A worked handbook of one training step, derived from a config."""

@@ -1,0 +1,15 @@
+"""How much a config may ask for. docs/config.md lists the same figures."""
+
+FILE_BYTES = 2_000_000
+NESTING = 12
+VALUES = 120_000  # counted after aliases are expanded
+DIGITS = 40
+EXPONENT = 100
+TEXT = 300
+LAYERS = 100
+PARAMETERS = 50_000
+SAMPLES = 1_000
+STEPS = 100_000
+STEP_WORK = 100_000  # connections times samples
+TOTAL_WORK = 20_000_000  # that, times steps
+FULL_DETAIL_WORK = 2_000

@@ -1,0 +1,150 @@
+"""Mappings of keys: the config itself, a layer, the optimiser, the notation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from derive.config.document import Node
+from derive.config.fields import Choice, Field, Schema, each, lookup, noting
+from derive.config.slips import slip_in
+from derive.refusal import Fault, Refusal, quoted, suggestion
+
+
+@dataclass
+class Key:
+    value: Field
+    help: str
+    synonyms: tuple[str, ...] = ()
+    required: bool = False
+    only: tuple[str, ...] = ()  # the kinds that take this key, if not all do
+
+
+@dataclass
+class Entries:
+    """What could be read from a mapping. A key whose value was refused has a place but no value."""
+
+    node: Node
+    values: dict[str, Any] = field(default_factory=dict)
+    places: dict[str, Node] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+
+    def refuse(self, key: str, message: str) -> None:
+        self.faults.append(self.places.get(key, self.node).fault(message))
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """The value; the default if the key is absent; None if its value was refused."""
+        return self.values.get(key) if key in self.places else default
+
+
+@dataclass
+class Section(Field):
+    """Reads as Entries, which carry their faults, so that shapes are still checked in a faulty file."""
+
+    noun: str
+    keys: Mapping[str, Key]
+    kind: str = ""  # the key that names the kind
+    brief: bool = False  # whether the kind's name alone may stand for the mapping
+    exact: bool = False  # whether letter case tells keys apart
+
+    def name_of(self, text: str) -> str | None:
+        if self.exact and text in self.keys:
+            return text
+        return lookup(text, {name: key.synonyms for name, key in self.keys.items()})
+
+    def spelt_out(self, node: Node) -> Node:
+        if self.brief and node.text:
+            kind = Node(node.source, node.line, self.kind)
+            return Node(node.source, node.line, items=[kind, node], is_mapping=True)
+        return node
+
+    def read(self, node: Node, key: str) -> Entries:
+        node = self.spelt_out(node)
+        if not node.is_mapping:
+            cure = slip_in(node.text or "") or f"Its keys are: {', '.join(self.keys)}."
+            raise node.refusal(f"{self.noun} must be written as `key: value` lines. {cure}")
+        entries = Entries(node)
+        for name, (place, value) in self.named(node, entries.faults).items():
+            entries.places[name] = place
+            with noting(entries.faults):
+                entries.values[name] = self.keys[name].value.read(value, name)
+        kind = entries.get(self.kind)
+        for name, definition in self.keys.items():
+            if definition.required and name not in entries.places:
+                entries.refuse(name, f"{self.noun} needs '{name}'. Add it: {definition.help}")
+            if kind and definition.only and kind not in definition.only and name in entries.places:
+                owners = " and ".join(definition.only)
+                entries.refuse(name, f"'{name}' belongs to {owners}, not to {kind}. Remove it.")
+        return entries
+
+    def named(self, node: Node, faults: list[Fault]) -> dict[str, tuple[Node, Node]]:
+        """Each known key's place and value, with `<<` merged in."""
+        merged: dict[str, tuple[Node, Node]] = {}
+        own: dict[str, tuple[Node, Node]] = {}
+        for place, value in node.pairs:
+            with noting(faults):
+                text = place.text or ""
+                if text == "<<":
+                    for other in (value.items or []) if value.is_list else [value]:
+                        if not other.is_mapping:
+                            raise place.refusal("'<<' merges a mapping. Give it the alias of one.")
+                        merged = self.named(other, faults) | merged
+                elif (name := self.name_of(text)) is None:
+                    raise place.refusal(f"unknown key {quoted(text)} in {self.noun}. {self._cure(text)}")
+                elif name in own:
+                    first = own[name][0]
+                    raise place.refusal(
+                        f"{quoted(text)} repeats {quoted(first.text or '')} on line {first.line}. Keep one."
+                    )
+                else:
+                    own[name] = place, value
+        return merged | own
+
+    def _cure(self, text: str) -> str:
+        if slip := slip_in(text):
+            return slip[0].upper() + slip[1:]
+        spellings = [word for name, key in self.keys.items() for word in (name, *key.synonyms)]
+        nearest = suggestion(text.lower(), spellings)
+        return nearest if nearest.endswith("?") else f"Check its indentation. {suggestion('', self.keys)}"
+
+    def schema(self) -> Schema:
+        properties: Schema = {"<<": {}}
+        rules: list[Schema] = []
+        for name, key in self.keys.items():
+            spellings = (name, *key.synonyms)
+            properties |= {word: {"description": key.help, **key.value.schema()} for word in spellings}
+            if key.required:
+                rules.append({"anyOf": [{"required": [word]} for word in (*spellings, "<<")]})
+        schema: Schema = {"type": "object", "properties": properties, "additionalProperties": False}
+        if self.kind:
+            kinds = self.keys[self.kind].value
+            assert isinstance(kinds, Choice)
+            for kind in kinds.names:
+                foreign = {
+                    name: False for name, key in self.keys.items() if key.only and kind not in key.only
+                }
+                chosen = {"properties": {self.kind: {"const": kind}}, "required": [self.kind]}
+                rules += [{"if": chosen, "then": {"properties": foreign}}] if foreign else []
+        schema |= {"allOf": rules} if rules else {}
+        return {"anyOf": [self.keys[self.kind].value.schema(), schema]} if self.brief else schema
+
+
+@dataclass
+class Sections(Field):
+    section: Section
+    most: int
+
+    def read(self, node: Node, key: str) -> tuple[Entries, ...]:
+        if not node.is_list or not node.items:
+            raise node.refusal(f"'{key}' takes a list of one or more. Start each with '- '.")
+        if len(node.items) > self.most:
+            raise node.refusal(f"'{key}' has {len(node.items):,}, past the limit of {self.most}. Use fewer.")
+        return each(node.items, lambda item: self._read_one(item, key))
+
+    def _read_one(self, node: Node, key: str) -> Entries:
+        try:
+            return self.section.read(node, key)
+        except Refusal as refusal:
+            return Entries(node, faults=refusal.faults)
+
+    def schema(self) -> Schema:
+        return {"type": "array", "items": self.section.schema(), "minItems": 1, "maxItems": self.most}

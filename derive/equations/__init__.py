@@ -1,0 +1,1 @@
+"""Stage 2: a config becomes one ordered list of equations. Nothing here holds a value."""

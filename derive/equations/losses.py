@@ -1,0 +1,54 @@
+"""Losses, their reduction over a batch, and the L2 penalty."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from sympy import Abs, Add, Integer, Mul, Rational, log
+
+from derive.equations.form import Form, total
+from derive.equations.functions import Expr
+
+
+class Loss(NamedTuple):
+    term: Callable[[Expr, Expr], Expr]  # for one output
+    scale: Callable[[int], Expr] = lambda outputs: 1
+
+
+LOSSES = {
+    "half_squared": Loss(lambda yhat, y: (yhat - y) ** 2, lambda _: Rational(1, 2)),
+    "squared": Loss(lambda yhat, y: (yhat - y) ** 2),
+    "mse": Loss(lambda yhat, y: (yhat - y) ** 2, lambda outputs: Rational(1, outputs)),
+    "mae": Loss(lambda yhat, y: Abs(yhat - y), lambda outputs: Rational(1, outputs)),
+    "bce": Loss(lambda yhat, y: y * log(yhat) + (1 - y) * log(1 - yhat), lambda _: Integer(-1)),
+    "cross_entropy": Loss(lambda yhat, y: y * log(yhat), lambda _: Integer(-1)),
+}
+
+# The activation whose slope cancels against each loss's, to leave ŷ − y.
+PARTNERS = {"bce": "sigmoid", "cross_entropy": "softmax"}
+
+
+def _scaled(scale: Expr, terms: list[Expr]) -> Expr:
+    return Add(*terms) if scale == 1 else Mul(scale, Add(*terms))
+
+
+@cache
+def loss_form(name: str, outputs: int) -> Form:
+    """Over the predictions, then the targets."""
+    if name == "output":
+        return total(outputs)
+    loss = LOSSES[name]
+    return Form.written(
+        2 * outputs, lambda *s: _scaled(loss.scale(outputs), list(map(loss.term, s[:outputs], s[outputs:])))
+    )
+
+
+@cache
+def reduction_form(name: str, samples: int) -> Form:
+    return Form.written(samples, lambda *s: _scaled(Rational(1, samples) if name == "mean" else 1, list(s)))
+
+
+@cache
+def penalty_form(parameters: int) -> Form:
+    """Over λ, then the parameters."""
+    return Form.written(1 + parameters, lambda l2, *s: _scaled(l2 / 2, [theta**2 for theta in s]))

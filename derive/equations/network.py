@@ -1,0 +1,151 @@
+"""A whole training step as equations: forward, backward, update."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, product
+
+from derive.config.model import Config
+from derive.equations.equation import Equation, Sheet
+from derive.equations.form import COPY, DIFFERENCE, total
+from derive.equations.layers import Layer, dense
+from derive.equations.losses import PARTNERS, loss_form, penalty_form, reduction_form
+from derive.equations.optimizers import update
+from derive.equations.reverse import Path, reverse
+from derive.equations.variable import DATA_LOSS, L2, LOSS, LR, PENALTY, Variable, Vector, gradient, vector
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    number: int  # 0 unless it is one of a batch
+    inputs: Vector
+    targets: Vector
+    layers: list[Layer]
+    errors: Vector
+    loss: Variable
+    equations: list[Equation]
+
+    @property
+    def outputs(self) -> Vector:
+        return self.layers[-1].outputs
+
+    @property
+    def objective(self) -> Variable:
+        """What this sample's backward pass differentiates."""
+        return self.loss if self.number else LOSS
+
+    def gradient(self, variable: Variable) -> Variable:
+        return gradient(variable, self.objective)
+
+    def shortcut(self, variable: Variable) -> Variable:
+        return self.gradient(variable)._replace(role="shortcut")
+
+
+class Network:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        sheet = Sheet(givens={LR: config.lr})
+        self.givens, self.aliases = sheet.givens, sheet.aliases
+        self.data_loss = DATA_LOSS if config.l2 else LOSS
+        self.samples = [self._sample(sheet, row) for row in range(len(config.input))]
+        self.layers = self.samples[0].layers
+        self.parameters = tuple(chain(*(layer.trained for layer in self.layers)))
+        self.penalised = tuple(p for p in self.parameters if config.l2 and (config.l2_bias or p.role == "W"))
+        closing = self._objective(sheet)
+        self.forward, sheet.equations = sheet.equations, []
+        self.backward = list(self._batch_backward(closing) if config.batch else self._backward())
+        self.backward += self._shortcuts()
+        self.updated = update(sheet, config.optimizer, self.parameters)
+        self.update = sheet.equations
+
+    def _sample(self, sheet: Sheet, row: int) -> Sample:
+        config, first = self.config, len(sheet.equations)
+        number = row + 1 if config.batch else 0
+        earlier = [vector("x", len(config.input[row]), sample=number)]
+        sheet.give(earlier[0], config.input[row])
+        layers = []
+        for spec in config.layers:
+            layers.append(dense(sheet, spec, earlier, last=len(earlier) == len(config.layers)))
+            earlier.append(layers[-1].outputs)
+        outputs, wanted = earlier[-1], config.target[row] if config.target else ()
+        targets, errors = (vector(role, len(wanted), sample=number) for role in ("y", "error"))
+        sheet.give(targets, wanted)
+        for error, output, target in zip(errors, outputs, targets, strict=False):
+            sheet.write(error, DIFFERENCE, output, target)
+        loss = Variable("loss", sample=number) if number else self.data_loss
+        sheet.write(loss, loss_form(config.loss, len(outputs)), *outputs, *targets)
+        return Sample(number, earlier[0], targets, layers, errors, loss, sheet.equations[first:])
+
+    def _objective(self, sheet: Sheet) -> list[Equation]:
+        config, first = self.config, len(sheet.equations)
+        if config.batch:
+            losses = [sample.loss for sample in self.samples]
+            sheet.write(self.data_loss, reduction_form(config.reduction, len(losses)), *losses)
+        if config.l2:
+            sheet.givens[L2] = config.l2
+            sheet.write(PENALTY, penalty_form(len(self.penalised)), L2, *self.penalised)
+            sheet.write(LOSS, total(2), DATA_LOSS, PENALTY)
+        return sheet.equations[first:]
+
+    def _backward(self) -> Iterator[Equation]:
+        return reverse(self.forward, LOSS, (*self.parameters, *self.samples[0].inputs))
+
+    def _batch_backward(self, closing: list[Equation]) -> Iterator[Equation]:
+        """Each sample's own gradient first. The reduction is linear, so it combines these too."""
+        known = {}
+        for sample in self.samples:
+            for equation in reverse(sample.equations, sample.loss, (*self.parameters, *sample.inputs)):
+                yield equation
+                if equation.variable.role == "gradient" and (inner := equation.variable.of[1]).sample:
+                    known[inner] = Path(sample.loss, COPY, (equation.variable,))
+        for theta in self.parameters:
+            reduced = gradient(theta, self.data_loss)
+            yield Equation(reduced, closing[0].form, tuple(sample.gradient(theta) for sample in self.samples))
+            if self.config.l2:
+                known[theta] = Path(DATA_LOSS, COPY, (reduced,))
+        yield from reverse(closing, LOSS, (*(sample.loss for sample in self.samples), *known), known)
+
+    def _shortcuts(self) -> Iterator[Equation]:
+        if self.has_shortcut:
+            for sample in self.samples:
+                for z, output, target in zip(
+                    sample.layers[-1].sums, sample.outputs, sample.targets, strict=True
+                ):
+                    yield Equation(sample.shortcut(z), DIFFERENCE, (output, target))
+
+    @cached_property
+    def has_shortcut(self) -> bool:
+        """Whether the last layer's gradient collapses to ŷ − y. For softmax, each target must add up to 1."""
+        config = self.config
+        paired = PARTNERS.get(config.loss) == config.layers[-1].activation
+        return paired and (config.loss == "bce" or all(sum(row) == 1 for row in config.target))
+
+    @cached_property
+    def step(self) -> list[Equation]:
+        return [*self.forward, *self.backward, *self.update]
+
+    @cached_property
+    def carried(self) -> Vector:
+        """The parameters and the optimiser's state: what one step hands to the next."""
+        starts = (equation.variable.after(-1) for equation in self.update)
+        return tuple(variable for variable in starts if variable in self.givens)
+
+    @cached_property
+    def works_second_step(self) -> bool:
+        return self.config.steps > 1 and self.carried != self.parameters
+
+    @cached_property
+    def equations(self) -> list[Equation]:
+        """All that the handbook works: one step, then the next one's forward pass or all of it."""
+        constants = self.givens.keys() - set(self.carried)
+        again = self.step if self.works_second_step else self.forward
+        return [*self.step, *(equation.next_step(constants) for equation in again)]
+
+    def names(self, variable: Variable) -> list[Variable]:
+        """The variable under each of its names: where stages coincide, yhat[1] is also h5[1] and z5[1]."""
+        if variable.of:
+            if not any(part in self.aliases for part in variable.of):
+                return [variable]
+            return [variable._replace(of=of) for of in product(*map(self.names, variable.of))]
+        start = variable._replace(step=0) if variable.step else variable
+        return [variable, *(alias.after(variable.step) for alias in self.aliases.get(start, ()))]

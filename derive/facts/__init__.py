@@ -1,0 +1,15 @@
+"""What is true of these numbers. Python decides; the catalogues only word it."""
+
+from derive.facts.gradients import Gradients
+from derive.facts.outcome import Outcome
+from derive.facts.skips import Skips
+from derive.facts.units import Units
+from derive.values.derivation import Derivation
+
+
+class Facts:
+    def __init__(self, derivation: Derivation) -> None:
+        self.units = Units(derivation)
+        self.gradients = Gradients(derivation)
+        self.skips = Skips(derivation)
+        self.outcome = Outcome(derivation)

@@ -1,0 +1,13 @@
+from derive.equations.variable import Variable
+from derive.values.arithmetic import Number
+from derive.values.derivation import Derivation
+from derive.values.rounding import as_ratio
+
+
+class Topic:
+    def __init__(self, derivation: Derivation) -> None:
+        self.derivation, self.network, self.config = derivation, derivation.network, derivation.config
+
+    def value(self, variable: Variable) -> Number:
+        """As a ratio, so that facts are worked out exactly and noise never breaks a tie."""
+        return as_ratio(self.derivation[variable])

@@ -1,0 +1,64 @@
+"""Units that are off, on a kink, saturated or identical."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from derive.equations.layers import Layer
+from derive.equations.variable import Variable, gradient, slope
+from derive.facts.topic import Topic
+
+STEEPEST = {"sigmoid": 0.25, "tanh": 1}
+SATURATED = 0.05  # of the steepest slope
+
+
+class Units(Topic):
+    @cached_property
+    def activations(self) -> dict[str, Layer]:
+        """Each activation in use, with the first layer that has it."""
+        first: dict[str, Layer] = {}
+        for layer in self.network.layers:
+            if layer.spec.activation != "identity":
+                first.setdefault(layer.spec.activation, layer)
+        return first
+
+    def signs(self, layer: Layer) -> dict[str, list[int]]:
+        """A rectifier's units, counted from 1, by the side of the kink that they are on."""
+        sides: dict[str, list[int]] = {"on": [], "off": [], "kink": []}
+        if layer.spec.activation in ("relu", "leaky_relu"):
+            for unit, z in enumerate(layer.sums, 1):
+                value = self.derivation[z]
+                sides["on" if value > 0 else "off" if value < 0 else "kink"].append(unit)
+        return sides
+
+    @property
+    def on_kink(self) -> bool:
+        """Whether some gradient is a convention, and so does not say what a nudge would do."""
+        return bool(self.derivation.check.kinks)
+
+    def saturated(self, layer: Layer) -> list[int]:
+        if layer.spec.activation not in STEEPEST:
+            return []
+        flat = SATURATED * STEEPEST[layer.spec.activation]
+        return [
+            i for i, s in enumerate(map(slope, layer.activations, layer.sums), 1) if self.derivation[s] < flat
+        ]
+
+    def switched(self, layer: Layer) -> list[int]:
+        """The ReLU units that the update turned on or off."""
+        sums = layer.sums if layer.spec.activation == "relu" else ()
+        return [
+            i for i, z in enumerate(sums, 1) if (self.derivation[z] > 0) != (self.derivation[z.after()] > 0)
+        ]
+
+    def identical(self, layer: Layer) -> list[int]:
+        """The first group of hidden units whose weights, biases and gradients are all the same."""
+        groups = defaultdict(list)
+        for unit, row in enumerate(layer.weights if layer.number < len(self.network.layers) else ()):
+            own = (*row, *layer.bias_of(unit))
+            trained = own if layer.spec.train_bias else row
+            groups[tuple(map(self.value, (*own, *map(gradient, trained))))].append(unit + 1)
+        return next((units for units in groups.values() if len(units) > 1), [])
+
+    def likeliest(self, layer: Layer) -> Variable | None:
+        first, second, *_ = sorted(layer.activations, key=self.value, reverse=True)
+        return first if self.value(first) > self.value(second) else None

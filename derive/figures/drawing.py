@@ -1,0 +1,112 @@
+"""Shapes and labels, in points. A `style` names an entry in the SVG template."""
+
+from dataclasses import dataclass, field
+from math import hypot
+from typing import NamedTuple
+
+from derive.equations.variable import Variable
+from derive.typeset.measure import Run, runs, width
+from derive.typeset.tex import parse
+from derive.values.rounding import rounded
+from derive.working.lines import Working
+from derive.working.printers import tex_numeral
+
+Point = tuple[float, float]
+SIZE = 8.0
+LINE = 10.5
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class Shape(NamedTuple):
+    path: str
+    style: str
+    top: float
+    bottom: float
+    name: str = ""  # the id of the quantity that it stands for
+
+
+class Label(NamedTuple):
+    runs: list[Run]
+    box: Box
+    style: str
+
+
+def numeral(working: Working, variable: Variable) -> str:
+    text = working.numeral(variable).text
+    return tex_numeral(
+        rounded(working.derivation[variable], working.config.decimals).text if "/" in text else text
+    )
+
+
+def length(tex: str, size: float = SIZE) -> float:
+    return size * width(tex)
+
+
+@dataclass
+class Drawing:
+    width: float = 0
+    height: float = 0
+    top: float = 0
+    shapes: list[Shape] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+
+    def label(
+        self, x: float, y: float, tex: str, style: str = "ink", size: float = SIZE, at: float = 0.5
+    ) -> None:
+        """Centred on `y`. `at` is the part of its length that lies left of `x`."""
+        left = x - at * length(tex, size)
+        box = Box(left, y - 0.6 * size, left + length(tex, size), y + 0.6 * size)
+        self.labels.append(Label(runs(parse(tex), left, y + 0.32 * size, size), box, style))
+
+    def _add(self, template: str, points: list[Point], style: str, name: str = "") -> None:
+        heights = [y for _, y in points]
+        path = template.format(*(f"{x:.1f} {y:.1f}" for x, y in points))
+        self.shapes.append(Shape(path, style, min(heights), max(heights), name))
+
+    def line(self, points: list[Point], style: str) -> None:
+        self._add("M" + "L".join(["{}"] * len(points)), points, style)
+
+    def curve(self, start: Point, end: Point, style: str) -> None:
+        """Leaves and arrives level."""
+        middle = (start[0] + end[0]) / 2
+        self._add("M{}C{} {} {}", [start, (middle, start[1]), (middle, end[1]), end], style)
+
+    def arrow(self, points: list[Point], style: str) -> None:
+        (x0, y0), (x, y) = points[-2:]
+        dx, dy = (4.5 * part / hypot(x - x0, y - y0) for part in (x - x0, y - y0))
+        self.line([*points[:-1], (x - dx, y - dy)], style)
+        corners = [(x - dx + side * dy, y - dy - side * dx) for side in (0.42, -0.42)]
+        self._add("M{}L{}L{}Z", [(x, y), *corners], f"{style}_head")
+
+    def box(self, box: Box, style: str, radius: float = 0, name: str = "") -> None:
+        left, top, right, bottom = box
+        arc = f"A{radius:.1f} {radius:.1f} 0 0 1 {{}}"
+        corners = [
+            *(
+                (right - radius, top),
+                (right, top + radius),
+                (right, bottom - radius),
+                (right - radius, bottom),
+            ),
+            *((left + radius, bottom), (left, bottom - radius), (left, top + radius), (left + radius, top)),
+        ]
+        self._add("M{}" + "L{}".join([arc] * 4) + "Z", corners, style, name)
+
+    def circle(self, x: float, y: float, radius: float, style: str, name: str = "") -> None:
+        self.box(Box(x - radius, y - radius, x + radius, y + radius), style, radius, name)
+
+    def layers(self) -> list[tuple[str, list[Shape]]]:
+        """The shapes by style, each style to be drawn as one path: far fewer elements for WeasyPrint."""
+        styles = dict.fromkeys(shape.style for shape in self.shapes)
+        return [(style, [shape for shape in self.shapes if shape.style == style]) for style in styles]
+
+    def band(self, top: float, bottom: float) -> "Drawing":
+        shapes = [shape for shape in self.shapes if shape.top < bottom and shape.bottom > top]
+        labels = [label for label in self.labels if top <= label.box.top < bottom]
+        return Drawing(self.width, bottom - top, top, shapes, labels)

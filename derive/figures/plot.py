@@ -1,0 +1,80 @@
+"""A curve on two axes. Positions are worked out exactly, since a diverging loss outgrows a float."""
+
+from math import ceil, floor
+
+import gmpy2
+from gmpy2 import mpq
+
+from derive.figures.drawing import Drawing, length
+from derive.values.arithmetic import Number
+from derive.values.rounding import in_full, significant
+from derive.working.printers import tex_numeral
+
+WIDTH, HEIGHT = 330, 115
+TOP, BOTTOM = 20, 18
+TICKS = 6
+
+
+class Axis:
+    def __init__(self, values: list[Number], logarithmic: bool = False, whole: bool = False) -> None:
+        self.logarithmic = logarithmic
+        low, high = self._scaled(min(values)), self._scaled(max(values))
+        low, high = (low, high) if logarithmic else (min(low, 0), max(high, 0))
+        span = high - low or mpq(1)
+        power = mpq(10) ** int(gmpy2.floor(gmpy2.log10(span / TICKS)))
+        step = next(size * power for size in (1, 2, 5, 10, 20) if size * power * TICKS >= span)
+        step = max(step, mpq(1)) if whole or logarithmic else step
+        self.ticks = [step * i for i in range(floor(low / step), ceil((low + span) / step) + 1)]
+
+    def _scaled(self, value: Number) -> Number:
+        return mpq(gmpy2.log10(value)) if self.logarithmic else value
+
+    def part(self, value: Number) -> float:
+        return float((self._scaled(value) - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]))
+
+    def labels(self) -> list[tuple[float, str]]:
+        return [(i / (len(self.ticks) - 1), self._label(tick)) for i, tick in enumerate(self.ticks)]
+
+    def _label(self, tick: Number) -> str:
+        if self.logarithmic:
+            return f"10^{{{tick}}}"
+        return tex_numeral((in_full(tick, 6) or significant(tick, 2)).text)
+
+
+class Plot:
+    def __init__(
+        self,
+        points: list[tuple[Number, Number]],
+        across: str,
+        up: str,
+        logarithmic: bool,
+        whole: bool = False,
+    ) -> None:
+        self.logarithmic = logarithmic and all(y > 0 for _, y in points)
+        self._across = Axis([x for x, _ in points], whole=whole)
+        self._up = Axis([y for _, y in points], self.logarithmic)
+        self._left = left = max(length(text) for _, text in self._up.labels()) + 8
+        self._drawing = drawing = Drawing(left + WIDTH + 30, TOP + HEIGHT + BOTTOM)
+        self.panels = [drawing]
+        for part, text in self._up.labels():
+            y = TOP + HEIGHT * (1 - part)
+            drawing.line([(left, y), (left + WIDTH, y)], "grid")
+            drawing.label(left - 5, y, text, at=1)
+        for part, text in self._across.labels():
+            x = left + WIDTH * part
+            drawing.line([(x, TOP + HEIGHT), (x, TOP + HEIGHT + 3)], "flow")
+            drawing.label(x, TOP + HEIGHT + 10, text)
+        drawing.line([(left, TOP), (left, TOP + HEIGHT), (left + WIDTH, TOP + HEIGHT)], "flow")
+        drawing.label(left, 8, up, size=10)
+        drawing.label(left + WIDTH + 14, TOP + HEIGHT - 3, across, size=10)
+        drawing.line([self._at(x, y) for x, y in points], "curve")
+
+    def _at(self, x: Number, y: Number) -> tuple[float, float]:
+        return self._left + WIDTH * self._across.part(x), TOP + HEIGHT * (1 - self._up.part(y))
+
+    def level(self, y: Number) -> None:
+        start = self._at(0, y)
+        self._drawing.line([start, (self._left + WIDTH, start[1])], "level")
+
+    def mark(self, x: Number, y: Number) -> None:
+        self._drawing.circle(*self._at(x, y), 3, "dot")

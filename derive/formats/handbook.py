@@ -1,0 +1,107 @@
+"""Renders the chapters with one language's catalogue and one format's macros."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from traceback import extract_tb
+from typing import Any
+
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+
+from derive.equations import variable
+from derive.equations.optimizers import settings
+from derive.facts import Facts
+from derive.figures import Figures
+from derive.formats import markup
+from derive.refusal import Fault, Refusal
+from derive.values.derivation import Derivation
+from derive.working.detail import Detail
+from derive.working.lines import Line, Working
+from derive.working.matrices import Matrices
+from derive.working.phrases import Phrases
+
+CHAPTERS = {
+    name: str(number)
+    for number, name in enumerate(
+        ("concepts", "network", "forward", "loss", "backward", "summary", "update", "verification")
+    )
+} | {"appendix": "A"}
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the folder inside the package; a checkout has it at the top.
+TEMPLATES = next(path for path in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if path.is_dir())
+
+
+@cache
+def environment(own: Path | None) -> Environment:
+    env = Environment(
+        loader=FileSystemLoader([own, TEMPLATES] if own else TEMPLATES),
+        bytecode_cache=FileSystemBytecodeCache(),  # Compiling takes longer than rendering.
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        extensions=["jinja2.ext.do"],
+    )
+    env.filters |= markup.FILTERS
+    env.globals |= {name: getattr(variable, name) for name in _VOCABULARY} | {"zip": zip}
+    return env
+
+
+_VOCABULARY = ("LOSS", "DATA_LOSS", "PENALTY", "LR", "L2", "gradient", "slope", "state")
+
+
+class Handbook:
+    def __init__(self, derivation: Derivation, templates: Path | None = None) -> None:
+        self.derivation = derivation
+        self.working = Working(derivation)
+        self.printed: dict[str, Line] = {}
+        self._templates, self._env = templates, environment(templates)
+
+    def _line(self, quantity: variable.Variable) -> Line:
+        return self.printed.setdefault(quantity.id, self.working.line(quantity))
+
+    @cached_property
+    def _context(self) -> dict[str, Any]:
+        derivation, facts = self.derivation, Facts(self.derivation)
+        phrases = Phrases(self.working)
+        helpers: dict[str, Callable[..., Any]] = {name: getattr(phrases, name) for name in Phrases.NAMES}
+        return helpers | {
+            "chapters": CHAPTERS,
+            "config": derivation.config,
+            "network": derivation.network,
+            "values": derivation.values,
+            "check": derivation.check,
+            "training": derivation.training,
+            "settings": list(settings(derivation.config.optimizer)),
+            "facts": facts,
+            "detail": Detail(derivation),
+            "figures": Figures(self.working, facts),
+            "matrices": Matrices(self.working),
+            "notation": self.working.notation,
+            "s": self.working.notation.letters,
+            "S": self.working.notation.bold,
+            "line": self._line,
+            "lines": lambda quantities: list(map(self._line, quantities)),
+        }
+
+    def render(self, form: str, language: str, page: str = "page", **extra: Any) -> str:
+        context = self._context | {"language": language, "serial": markup.Serials(), **extra}
+        modules = {"formulas": "formulas", "say": f"locales/{language}", "put": f"{form}/macros"}
+        with _blaming(self._templates):
+            for name, template in modules.items():
+                context[name] = self._env.get_template(f"{template}.jinja").make_module(context)
+            return self._env.get_template(f"{form}/{page}.jinja").render(context)
+
+
+@contextmanager
+def _blaming(own: Path | None) -> Iterator[None]:
+    """With the user's own templates in play, an error is theirs to fix, so it gets a file and a line."""
+    try:
+        yield
+    except Exception as error:
+        if own is None or isinstance(error, Refusal):
+            raise
+        frames = [f for f in extract_tb(error.__traceback__) if Path(f.filename).is_relative_to(own)]
+        source, line = (frames[-1].filename, frames[-1].lineno or 0) if frames else (str(own), 0)
+        raise Refusal(Fault(source, line, f"a template failed: {error}")) from None

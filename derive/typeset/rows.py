@@ -1,0 +1,41 @@
+"""Breaking worked lines into rows that each start at a relation sign, the same way throughout a block."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from derive.typeset.measure import width
+from derive.working.lines import Line, Stage
+
+ASIDE = 0.8  # the size of the quieter style
+
+
+def rows(lines: Sequence[Line], room: float) -> list[list[str]]:
+    """For each line, its rows of TeX. `room` is in ems, to the right of the symbols."""
+    whole = all(_fits(line, _stages(line), room) for line in lines)
+    return [[_tex(_stages(line))] if whole else _broken(line, room) for line in lines]
+
+
+def _stages(line: Line) -> list[Stage]:
+    return [*line.formulas, *line.arithmetic, line.result]
+
+
+def _tex(stages: Sequence[Stage]) -> str:
+    return " ".join(f"{stage.relation} {stage.tex}" for stage in stages)
+
+
+def _fits(line: Line, stages: Sequence[Stage], room: float) -> bool:
+    aside = ASIDE * width(line.aside) + 1.5 if line.aside and stages[-1] is line.result else 0
+    return sum(width(_tex([stage])) + 0.25 for stage in stages) + aside <= room
+
+
+def _broken(line: Line, room: float) -> list[str]:
+    """Symbols above numbers; then, where a row is still too long, a row for each stage."""
+    stages = _stages(line)
+    starts = [0]
+    for i in range(1, len(stages)):
+        first_numbers = i == len(line.formulas) and line.arithmetic
+        # A short result is never left alone on a row.
+        ahead = i + 2 if i + 2 == len(stages) and "bmatrix" not in line.result.tex else i + 1
+        if first_numbers or not _fits(line, stages[starts[-1] : ahead], room):
+            starts.append(i)
+    return [_tex(stages[start:end]) for start, end in pairwise([*starts, len(stages)])]

@@ -1,0 +1,125 @@
+"""Arithmetic that stays exact while it can, and carries 50 good digits when it can't.
+
+A number is a gmpy2 `mpq` (exact) or `mpfr` (not exact).
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import add
+from typing import Any, TypeVar
+
+import gmpy2
+from gmpy2 import mpfr, mpq
+
+Number = Any  # gmpy2 has no type annotations.
+T = TypeVar("T")
+
+DIGITS = 50
+BITS = 256  # 50 digits, and the guard bits
+GUARD_BITS = 90
+MOST_BITS = 32_768
+EXACT_BITS = 1_000  # a longer fraction is no longer kept exact
+LARGEST_EXPONENT = 10**6
+ZERO, ONE = mpq(0), mpq(1)
+
+
+class Undefined(ArithmeticError):
+    """A value that does not exist, or is too large or too small to work with."""
+
+
+class _TooFewBits(Exception):
+    pass
+
+
+def is_exact(number: Number) -> bool:
+    return type(number) is mpq
+
+
+def kept(number: Number) -> Number:
+    """A result in the form in which it is carried on."""
+    if type(number) is mpq:
+        too_long = max(number.denominator.bit_length(), number.numerator.bit_length()) > EXACT_BITS
+        return mpfr(number) if too_long else number
+    if not number:
+        return ZERO
+    if not gmpy2.is_finite(number) or abs(gmpy2.get_exp(number)) > 10 * LARGEST_EXPONENT:
+        raise Undefined("it is too large or too small to work with")
+    return number
+
+
+def precisely(work: Callable[[], T], bits: int = BITS) -> T:
+    """Run `work`, and run it again with more digits whenever an exponential asks for them."""
+    while True:
+        try:
+            with gmpy2.context(precision=bits):
+                return work()
+        except _TooFewBits as wanted:
+            bits = min(MOST_BITS, max(2 * bits, wanted.args[0]))
+
+
+def _reach(exponent: Number) -> None:
+    """σ(z) lies within exp(−z) of 1, so 1 − σ(z) keeps 50 digits only if the working has more."""
+    if (size := abs(exponent)) > 16:
+        if size > LARGEST_EXPONENT:
+            raise Undefined(f"it needs e to a power past the limit of ±{LARGEST_EXPONENT:,}")
+        wanted = min(MOST_BITS, BITS + 3 * int(size))
+        if gmpy2.get_context().precision < wanted:
+            raise _TooFewBits(wanted)
+
+
+class Arithmetic:
+    """The operations that forms are compiled to. Functions are named as SymPy names them."""
+
+    def total(self, terms: list[Number]) -> Number:
+        result = reduce(add, terms)
+        if type(result) is mpq or not result:
+            return result or ZERO
+        noise = gmpy2.div_2exp(mpfr(max(map(abs, terms))), result.precision - GUARD_BITS)
+        return result if abs(result) > noise else ZERO
+
+    def compare(self, left: Number, right: Number) -> int:
+        """Every kink is decided here."""
+        return int(gmpy2.cmp(left, right))
+
+    def power(self, base: Number, exponent: Number) -> Number:
+        if not base and exponent < 0:
+            raise Undefined("it divides by zero")
+        whole = is_exact(exponent) and exponent.denominator == 1
+        if whole and abs(exponent) <= 64:
+            return base ** int(exponent)
+        if base < 0 and not whole:
+            raise Undefined("it takes a root of a negative number")
+        if is_exact(base) and is_exact(exponent) and exponent.denominator == 2:
+            top, bottom = base.numerator, base.denominator
+            if gmpy2.is_square(top) and gmpy2.is_square(bottom):
+                return self.power(mpq(gmpy2.isqrt(top), gmpy2.isqrt(bottom)), 2 * exponent)
+        return gmpy2.sqrt(base) if exponent == 0.5 else mpfr(base) ** exponent
+
+    def exp(self, x: Number) -> Number:
+        _reach(x)
+        return gmpy2.exp(x) if x else ONE
+
+    def log(self, x: Number) -> Number:
+        if x <= 0:
+            raise Undefined("it takes the logarithm of a number that is not above 0")
+        return gmpy2.log(x) if x != 1 else ZERO
+
+    def tanh(self, x: Number) -> Number:
+        _reach(x)
+        return gmpy2.tanh(x) if x else ZERO
+
+    def erf(self, x: Number) -> Number:
+        _reach(x * x / 2)
+        return gmpy2.erf(x) if x else ZERO
+
+    def sign(self, x: Number) -> Number:
+        return mpq(self.compare(x, ZERO))
+
+    def Abs(self, x: Number) -> Number:
+        return self.sign(x) * x
+
+    def Pi(self) -> Number:
+        return gmpy2.const_pi()
+
+
+TRUE = Arithmetic()

@@ -1,0 +1,140 @@
+"""Symbols and numbers for running text and tables, as TeX."""
+
+from collections.abc import Iterable
+
+from gmpy2 import mpq
+from sympy import Mul
+
+from derive.equations.activations import ELEMENTWISE
+from derive.equations.form import Form, slot, tidy
+from derive.equations.layers import Layer
+from derive.equations.network import Sample
+from derive.equations.variable import LOSS, Variable, gradient
+from derive.values.arithmetic import Number
+from derive.values.program import Program
+from derive.values.rounding import in_full, rounded, significant
+from derive.working.calculator import Operand, worked_out
+from derive.working.lines import Line, Working, exact_tex, opened, relation
+from derive.working.notation import FUNCTIONS
+from derive.working.printers import Place, Symbols, tex_numeral
+
+PROBE = mpq(1, 1000)
+_CENTRAL = Form.written(3, lambda up, down, nudge: (up - down) / (2 * nudge))
+
+
+class Phrases:
+    NAMES = (
+        *(
+            "sym",
+            "stacked",
+            "num",
+            "shown",
+            "stated",
+            "size",
+            "equals",
+            "unrounded",
+            "figure",
+            "about",
+            "digits",
+        ),
+        *("percent", "vector", "function", "definition", "formula", "power_rule", "probe", "unit", "level"),
+    )
+
+    def __init__(self, working: Working) -> None:
+        self._working, self._derivation = working, working.derivation
+        self._notation = notation = working.notation
+        self.sym, self.stacked = notation.inline, notation.symbol
+        self.unit, self.level = notation.unit, notation.layer
+
+    def num(self, variable: Variable) -> str:
+        return tex_numeral(self._working.numeral(variable).text)
+
+    def shown(self, variable: Variable) -> str:
+        """Always to the same places, for a column of a table."""
+        return tex_numeral(self._working.shown(variable).text)
+
+    def stated(self, variable: Variable) -> str:
+        sign = relation(self._derivation[variable], self._working.numeral(variable).value)
+        return f"{self.sym(variable)} {sign} {self.num(variable)}"
+
+    def equals(self, value: Number) -> str:
+        """A relation sign and a number that follows from the config's own."""
+        numeral = self._working.calculator.numeral(Operand(value, typed=True))
+        return f"{relation(value, numeral.value)} {tex_numeral(numeral.text)}"
+
+    def size(self, variable: Variable) -> str:
+        return self.shown(variable).removeprefix("-")
+
+    def unrounded(self, variable: Variable) -> str:
+        return exact_tex(self._derivation.unrounded[variable], whole=24, first=20)
+
+    def figure(self, value: Number) -> str:
+        return tex_numeral(rounded(value, self._derivation.config.decimals).text)
+
+    def about(self, value: Number, digits: int = 3) -> str:
+        """To a few significant digits."""
+        near = significant(value, digits).value if value else mpq(0)
+        numeral = in_full(near, digits)
+        assert numeral
+        return tex_numeral(numeral.text)
+
+    def digits(self, value: Number) -> str:
+        """For comparing two results by eye."""
+        return tex_numeral(rounded(value, 9).text) if abs(value) > 1e-4 or not value else self.about(value, 7)
+
+    def percent(self, part: Number) -> str:
+        numeral = rounded(100 * part, 1)
+        if numeral.value == 100 and part != 1:
+            return r"{>}99.9\%" if part < 1 else r"{>}100\%"
+        return tex_numeral(numeral.text.removesuffix(".0")) + r"\%"
+
+    def vector(self, variables: Iterable[Variable]) -> str:
+        numerals = list(map(self.num, variables))
+        listed = ", ".join(numerals if len(numerals) <= 6 else [*numerals[:3], r"\ldots ", numerals[-1]])
+        return listed if len(numerals) == 1 else f"[{listed}]"
+
+    def function(self, layer: Layer) -> str:
+        return FUNCTIONS.get(layer.spec.activation, "")
+
+    def definition(self, activation: str) -> list[str]:
+        """An activation's formula, then its slope's, unless that is a matter of cases."""
+        form, name, z = ELEMENTWISE[activation], FUNCTIONS[activation], self._notation.letters["z"]
+        local, picks = form.local(0)
+        formulas = (
+            [f"{name}({z}) = {Symbols([z]).print(opened(form))}"] if opened(form) is not form.expr else []
+        )
+        if not local.is_constant:
+            operands = [(z, f"{name}({z})")[pick] for pick in picks]
+            formulas.append(f"{name}'({z}) = {Symbols(operands).print(local.expr)}")
+        return formulas
+
+    def formula(self, variable: Variable) -> str:
+        line = self._working.line(variable)
+        return f"{line.symbol} = {line.formulas[-1].tex}"
+
+    def power_rule(self, sample: Sample) -> str:
+        """A squared loss's derivative by the first output, before its constants are multiplied together."""
+        equation = self._derivation.equations[sample.loss]
+        scale, square = equation.form.part_with(0).doit().as_coeff_Mul()
+        inner = tidy(square.diff(slot(0)).factor())
+        printer = Symbols([self.sym(operand) for operand in equation.operands])
+        local, picks = equation.form.local(0)
+        stages = [
+            self.stacked(gradient(sample.outputs[0], sample.loss)),
+            printer.print(inner if scale == 1 else Mul(scale, inner, evaluate=False), Place.TERM),
+            Symbols([printer.operands[pick] for pick in picks]).print(local.expr),
+        ]
+        return " = ".join(dict.fromkeys(stages))
+
+    def probe(self, parameter: Variable) -> Line:
+        """A finite difference coarse enough to repeat on a calculator."""
+        derivation = self._derivation
+        forward, given = Program(derivation.network.forward), derivation.givens
+        losses = [forward(given | {parameter: given[parameter] + nudge})[LOSS] for nudge in (PROBE, -PROBE)]
+        operands = [*map(Operand, losses), Operand(PROBE, typed=True)]
+        arithmetic, result = self._working.arithmetic(
+            _CENTRAL.expr, operands, worked_out(_CENTRAL.expr, [*losses, PROBE])
+        )
+        loss = self.sym(LOSS)
+        symbol = Symbols([loss + "_{+}", loss + "_{-}", r"\varepsilon "]).print(_CENTRAL.expr)
+        return Line(symbol, [], arithmetic, result)

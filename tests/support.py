@@ -1,0 +1,90 @@
+"""What most tests start from: a config, a handbook, its text, and the command line."""
+
+import html
+import json
+import os
+import re
+import subprocess
+import sys
+import unicodedata
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from shutil import which
+
+import pytest
+
+from derive.commands.init import example_text, examples
+from derive.config import read_config
+from derive.formats.handbook import Handbook
+from derive.formats.json import json_text
+from derive.refusal import Refusal
+from derive.values.derivation import Derivation
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = list(examples())
+REFERENCE = example_text("reference")
+
+
+def config_of(source, *settings):
+    """`source` is an example's name, YAML text, or a dict."""
+    text = json.dumps(source) if isinstance(source, dict) else source
+    return read_config(example_text(text) if text in EXAMPLES else text, "net.yaml", settings)
+
+
+def handbook_of(source, *settings):
+    return _handbook(json.dumps(source) if isinstance(source, dict) else source, settings)
+
+
+@cache
+def _handbook(text, settings):
+    return Handbook(Derivation(config_of(text, *settings)))
+
+
+def json_of(source, *settings):
+    return json.loads(json_text(handbook_of(source, *settings)))
+
+
+def floats_of(source, *settings):
+    return {name: float(entry["value"]) for name, entry in json_of(source, *settings)["values"].items()}
+
+
+def refusal_of(source, *settings):
+    with pytest.raises(Refusal) as caught:
+        Derivation(config_of(source, *settings))
+    return str(caught.value)
+
+
+def text_of(source, *settings, language="en"):
+    """The page as plain text, with ordinary letters and spaces."""
+    body = handbook_of(source, *settings).render("html", language).partition("<body>")[2]
+    text = html.unescape(re.sub(r"<[^>]*>", "", re.sub(r"<t[dh]", " <", body)))
+    letters = (c if "\uff00" <= c <= "\uffef" else unicodedata.normalize("NFKC", c) for c in text)
+    return " ".join("".join(letters).replace("−", "-").replace("’", "'").split())
+
+
+def run(folder, *args, env=None):
+    """`derive ARGS`, as a user runs it."""
+    return subprocess.run(
+        [sys.executable, "-m", "derive", *map(str, args)],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "utf-8"} | (env or {}),
+        capture_output=True,
+        encoding="utf-8",
+    )
+
+
+def lacking(what):
+    """A user's machine may lack something optional. CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def need_module(name):
+    try:
+        return import_module(name)
+    except (ImportError, OSError):
+        return lacking(name)
+
+
+def need_program(*names):
+    return next(filter(None, map(which, names)), None) or lacking(names[0])

@@ -1,0 +1,125 @@
+"""The handbook as it is printed and shown."""
+
+import io
+import logging
+import re
+from itertools import combinations
+
+import pdfplumber
+import pytest
+from support import EXAMPLES, ROOT, handbook_of, need_module, text_of
+
+from derive.facts import Facts
+from derive.figures import Figures
+from derive.formats.handbook import environment
+from derive.formats.pdf import pdf_bytes
+from derive.typeset.fonts import missing
+
+MM = 72 / 25.4
+
+
+def dense(*widths, **more):
+    layers = [{"units": units, "activation": "relu"} for units in widths[1:-1]] + [{"units": widths[-1]}]
+    return {"input": [0.5, -1, 2, 1.5][: widths[0]], "target": [1] * widths[-1], "layers": layers} | more
+
+
+def printed(source, language, caplog):
+    need_module("weasyprint")
+    with caplog.at_level(logging.WARNING):
+        pdf = pdfplumber.open(io.BytesIO(pdf_bytes(handbook_of(source).render("html", language))))
+        assert not caplog.messages
+    return pdf
+
+
+PRINTED = {
+    "reference zh": ("reference", "zh", 24),
+    "4-8-8-3": (dense(4, 8, 8, 3), "en", 40),
+    "long numbers": (dense(3, 4, 2, decimals=12, l2=0.1, optimizer="adam", title="W" * 300), "en", 50),
+    **{name: (name, "en", 40 if name != "reference" else 24) for name in EXAMPLES},
+}
+
+
+@pytest.mark.parametrize("name", PRINTED)
+def test_pdf_is_clean(name, caplog):
+    source, language, most_pages = PRINTED[name]
+    with printed(source, language, caplog) as pdf:
+        assert 8 < len(pdf.pages) <= most_pages
+        assert len(list(pdf.doc.get_outlines())) > 20
+        for page in pdf.pages:
+            marks = [c for c in page.chars if c["text"].strip()]
+            assert all("Handbook" in c["fontname"] and "cid:" not in c["text"] for c in marks)
+            body = [c for c in marks if 15 * MM < c["bottom"] < page.height - 14 * MM]
+            assert min(c["x0"] for c in body) > 20 * MM - 1, page
+            assert max(c["x1"] for c in body) < page.width - 20 * MM + 1, page
+            last = max(body, key=lambda c: c["bottom"])
+            assert last["non_stroking_color"][2] < 0.47 or last["non_stroking_color"][0] > 0.2, (
+                page
+            )  # a heading
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_fonts_have_every_character(name, language):
+    page = handbook_of(name).render("html", language)
+    assert missing(page.replace("\n", "")) == []
+
+
+def test_the_handbook_has_its_chapters_cards_and_figures():
+    page, text = handbook_of("reference").render("html", "en"), text_of("reference")
+    assert len(re.findall("<section", page)) == 9
+    assert len(re.findall("<svg", page)) == 5
+    for analogy in (
+        "barista",
+        "pass mark",
+        "kitchen",
+        "planned route",
+        "gauge",
+        "factory",
+        "Express",
+        "archery",
+    ):
+        assert analogy in text
+
+
+def test_anchors_are_unique():
+    anchors = re.findall(r' id="([^"]*)"', handbook_of("adam").render("html", "en"))
+    assert len(anchors) == len(set(anchors)) > 30
+
+
+def test_both_catalogues_have_the_same_entries():
+    def entries(language):
+        names = environment(None).list_templates(filter_func=lambda name: f"locales/{language}" in name)
+        text = "".join((ROOT / "templates" / name).read_text(encoding="utf-8") for name in names)
+        return set(re.findall(r"(?m)^{% macro (\w+)", text))
+
+    assert entries("en") ^ entries("zh") == {"count", "are"}  # English grammar
+
+
+DEEP = dense(2, *[2] * 12, 1)
+DEEP["layers"][8]["residual"], DEEP["layers"][3]["residual"] = 1, 0
+
+
+@pytest.mark.parametrize(
+    "source",
+    [*EXAMPLES, DEEP, dense(3, 4, 4, 2, decimals=12), dense(4, 8, 8, 3), dense(4, 30, 12, 9, l2=0.1)],
+)
+def test_labels_never_overlap(source):
+    handbook = handbook_of(source)
+    figures = Figures(handbook.working, Facts(handbook.derivation))
+    for name in ("weights", "values", "gradients", "graph", "rate", "training"):
+        for panel in getattr(figures, name).panels:
+            boxes = [label.box for label in panel.labels]
+            assert all(box.left >= 0 and box.right <= panel.width + 0.5 for box in boxes), name
+            for a, b in combinations(boxes, 2):
+                assert a.right <= b.left or b.right <= a.left or a.bottom <= b.top or b.bottom <= a.top, name
+
+
+def test_html_works_offline_on_a_phone(browser, tmp_path):
+    path = tmp_path / "page.html"
+    path.write_text(handbook_of("reference").render("html", "zh"), encoding="utf-8")
+    page = browser.new_page(viewport={"width": 375, "height": 667})
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(path.as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+    assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -1,0 +1,62 @@
+"""Every sentence is true for these numbers, or it is absent."""
+
+import pytest
+from support import text_of
+
+NO_SKIP = "layers.3.residual=none"
+TWINS = "{input: 1, target: 1, layers: [{weights: [[0.5], [0.5]], activation: tanh}, {weights: [0.3, %s]}]}"
+CHAIN = "{input: 0.001, target: 1, layers: [{weights: 0.1}, {weights: 1}, {weights: 10}]}"
+
+# A config and its edits, then English and Chinese that must be there, then English and Chinese that must not.
+CASES = [
+    (["reference"], "27 parameters in all", "共 27 个参数", "is off", "未激活"),
+    (["reference"], "output bias b1(5), at -0.730", "偏置 b1(5) 的梯度，为 -0.730", "kink", "折点"),
+    (["reference"], "Among the weights, W12(5) leads", "权重之中，W12(5)", "overshot", "越过"),
+    (["reference"], "fell from 0.266 to 0.155, by 41.7%", "降幅为 41.7%", "rose from", "上升了"),
+    (["reference"], "multiplies ∂L/∂h1(1) by 11.7", "∂L/∂h1(1) 变为 11.7 倍", "saturated", "饱和"),
+    (["reference"], "leaves ∂L/∂h2(1) almost alone", "∂L/∂h2(1) 几乎不变", "identical", "一模一样"),
+    (["reference"], "-0.015 11.7", "-0.099", "penalty", "惩罚"),
+    (["reference"], "layer 2's weights -0.013", "经第 2 层的权重 -0.084", "too high", "偏高"),
+    (["reference", "W3[2,1]=-0.5"], "3 gradients are exactly 0", "有 3 个梯度恰好为 0", "rescue", "救不了"),
+    (["reference", "W3[2,1]=-0.5"], "The skip still carries", "仍能把", "kink", "折点"),
+    (["reference", "W1[1,1]=-0.5"], "does not rescue unit 1", "救不了 1 号", "still carries", "仍能把"),
+    (["reference", "b3[2]=0.082"], "where it has no derivative", "只是一种约定", "is off", "未激活"),
+    (
+        ["reference", "W4[1,2]=-0.3"],
+        "negative, yet 3 gradients are positive",
+        "却有 3 个梯度为正",
+        "all 27 p",
+        "27 个参数调大",
+    ),
+    (["reference", "W4[1,2]=-0.3"], "partly cancel", "抵消了一部分", "cancel exactly", "完全抵消"),
+    (["reference", "target=0"], "too high and should go down", "偏高，应当调低", "too low", "偏低"),
+    (["reference", "target=0"], "all 27 parameters go down", "27 个参数调小", "went up", "升高了"),
+    (["reference", "target=0.27038"], "Nothing moves", "都没有变", "fell", "降幅"),
+    (["reference", "lr=0.5"], "overshot the target", "仍然下降了", "too long", "步子太大"),
+    (["reference", "lr=10"], "The step was too long", "损失上升了", "loss fell", "下降了"),
+    (["reference", NO_SKIP], "27 parameters", "27 个参数", "kip", "跳跃"),
+    (["han-kamber", "b1[1]=9"], "Unit 1 is saturated", "1 号神经元已经饱和", "Units 1", "1、2 号"),
+    (["han-kamber"], "fell", "下降了", "saturated", "饱和"),
+    (["vanishing"], "Vanishing gradients", "都变小", "Exploding", "梯度爆炸"),
+    ([CHAIN], "Exploding gradients", "梯度爆炸", "Vanishing", "梯度消失"),
+    ([TWINS % 0.3], "still identical", "一模一样", "penalty", "惩罚"),
+    ([TWINS % 0.4], "fell", "下降了", "identical", "一模一样"),
+    (["weight-decay"], "only the penalty moves", "只有惩罚项", "exactly 0, so", "保持不变"),
+    (["weight-decay", "b1[3]=0.9"], "weight decay", "权重衰减", "only the penalty", "只有惩罚项"),
+    (["adam"], "Adam's first step", "第二次更新", "diverged", "发散"),
+    (["adam", "optimizer.eps=1"], "The second update", "第二次更新", "first step", "的第一步"),
+    ([CHAIN, "lr=1e9", "steps=99"], "The run diverged", "训练发散了", "never rose", "从未上升"),
+]
+
+
+@pytest.mark.parametrize(("source", "en", "zh", "not_en", "not_zh"), CASES)
+def test_remark(source, en, zh, not_en, not_zh):
+    for language, there, absent in (("en", en, not_en), ("zh", zh, not_zh)):
+        text = text_of(*source, language=language)
+        assert there in text
+        assert absent not in text
+
+
+def test_words_that_mislead_are_not_used():
+    assert "残差" not in text_of("reference", language="zh")
+    assert "linear" not in text_of("reference", "layers.1.activation=identity")

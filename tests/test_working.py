@@ -1,0 +1,121 @@
+import re
+
+import networks
+import pytest
+import sympy
+from pocket import calculate, check_page, rounds_to
+from support import EXAMPLES, floats_of, handbook_of, json_of, text_of
+
+from derive.equations.activations import ELEMENTWISE
+from derive.equations.form import slot
+from derive.equations.functions import Named
+from derive.working.matrices import Matrices
+
+RANDOM = [*map(networks.plain, range(15)), *(networks.styled(networks.mixed(n), n) for n in range(60))]
+HALF = {"input": [[1], [1], [1]], "target": [0, 0, 1], "lr": 0.0015, "layers": [{"weights": 0}]}
+FLAT = {"input": 40, "target": 0, "layers": [{"weights": 1, "activation": "sigmoid"}]}
+
+
+@pytest.mark.parametrize("source", [*EXAMPLES, HALF, FLAT, *RANDOM], ids=lambda s: s if s in EXAMPLES else "")
+def test_every_line_survives_a_calculator(source):
+    handbook = handbook_of(source)
+    assert check_page(handbook.render("html", "en")) > 3
+    assert check_page(handbook.render("html", "zh")) > 3
+    for line in json_of(source)["lines"]:
+        assert all(rounds_to(calculate(stage), line["shown"]) for stage in line["work"]), line
+
+
+@pytest.mark.parametrize(("true", "false"), [("0.1605", "0.161"), ("≈\xa0−0.059", "=\xa0−0.059")])
+def test_the_calculator_notices_a_bad_line(true, false):
+    with pytest.raises(AssertionError):
+        check_page(handbook_of("reference").render("html", "en").replace(true, false))
+
+
+def test_every_reference_line_with_arithmetic_is_typed_in():
+    assert check_page(handbook_of("reference").render("html", "en")) > 140
+
+
+def test_a_half_from_a_recurring_decimal_shows_the_fraction():
+    line = next(line for line in json_of(HALF)["lines"] if line["id"] == "W1[1,1]@1")
+    assert (line["work"], line["shown"]) == (["0 - 0.0015*(-1/3)"], "0.001")
+
+
+def spelt_out(expr):
+    while expr.has(Named):
+        expr = expr.replace(lambda e: isinstance(e, Named), lambda e: e.formula(*e.args))
+    return expr.doit()
+
+
+@pytest.mark.parametrize("name", ELEMENTWISE)
+def test_a_textbook_slope_equals_sympys(name):
+    form = ELEMENTWISE[name]
+    local, picks = form.local(0)
+    function = spelt_out(form.expr)
+    printed = spelt_out(local.expr).xreplace({slot(i): (slot(0), function)[p] for i, p in enumerate(picks)})
+    assert sympy.simplify(printed - function.diff(slot(0))) == 0
+
+
+def expanded(derivation, variable, stop):
+    """A variable's expression, written out down to the variables in `stop`."""
+    if variable in stop or variable not in derivation.equations:
+        return sympy.Symbol(variable.id, real=True)
+    _, form, operands, *_ = derivation.equations[variable]
+    inner = {slot(i): expanded(derivation, operand, stop) for i, operand in enumerate(operands)}
+    return spelt_out(form.expr).xreplace(inner)
+
+
+BCE = {"input": 1, "target": [1, 0], "loss": "bce", "layers": [{"units": 2, "activation": "sigmoid"}]}
+
+
+@pytest.mark.parametrize("source", ["softmax", BCE])
+def test_the_long_way_and_the_shortcut_equal_sympys(source):
+    derivation = handbook_of(source).derivation
+    sample = derivation.network.samples[0]
+    sums = sample.layers[-1].sums
+    first, *others = (expanded(derivation, y, ()) for y in sample.targets)
+    one_hot = {first: 1 - sum(others)} if source == "softmax" else {}
+    for z in sums:
+        direct = expanded(derivation, sample.loss, sums).diff(expanded(derivation, z, sums))
+        for printed in (sample.gradient(z), sample.shortcut(z)):
+            assert sympy.simplify((expanded(derivation, printed, sums) - direct).subs(one_hot)) == 0
+
+
+@pytest.mark.parametrize("source", ["reference", "weight-decay", "softmax", *map(networks.mixed, range(40))])
+def test_each_matrix_identity_equals_the_scalar_equations(source):
+    handbook = handbook_of(source)
+    derivation, matrices = handbook.derivation, Matrices(handbook.working)
+    sample = derivation.network.samples[0]
+    for layer in sample.layers:
+        for identity in (matrices.forward(layer), *matrices.backward(sample, layer)):
+            for result, products in identity.entries():
+                stop = {factor for factors in products for factor in factors}
+                claimed = sum(sympy.prod(expanded(derivation, f, stop) for f in fs) for fs in products)
+                assert sympy.expand(expanded(derivation, result, stop) - claimed) == 0
+
+
+@pytest.mark.parametrize(
+    ("notation", "symbol"),
+    [
+        ("nielsen", "∂C∂w122"),
+        ("ng", "∂J∂W12[1]"),
+        ("d2l", "∂J∂o"),
+        ("{index_base: 0}", "∂L∂W01(1)"),
+        ("{symbols: {W: theta, L: E}}", "∂E∂θ12(1)"),
+    ],
+)
+def test_notation_changes_symbols_and_no_value(notation, symbol):
+    text = text_of("reference", f"notation={notation}")
+    assert symbol in text or symbol.replace("122", "212") in text
+    assert floats_of("reference", f"notation={notation}") == floats_of("reference")
+
+
+WIDE = {"input": [1, 2, 3, 4], "target": [1, 0, 0], "layers": [{"units": n} for n in (8, 8, 3)]}
+
+
+def test_a_larger_network_works_a_few_units_and_says_so():
+    def worked(*settings):
+        return sum(bool(re.match(r"dL/d[Wb]", line["id"])) for line in json_of(WIDE, *settings)["lines"])
+
+    assert (worked(), worked("detail=full")) == (18, 139)
+    assert "too large to work line by line" in text_of(WIDE)
+    assert "too large to work line by line" not in text_of(WIDE, "detail=full")
