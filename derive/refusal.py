@@ -29,6 +29,10 @@ class Refusal(Exception):
         return "\n".join(lines)
 
 
+class Failure(Exception):
+    """Something other than the input went wrong, and the message says what."""
+
+
 def quoted(text: str) -> str:
     """The user's text for a message: short, on one line, and without terminal control codes."""
     short = text if len(text) <= 40 else text[:37] + "..."

@@ -6,6 +6,7 @@ import tracemalloc
 from fractions import Fraction
 
 import jsonschema
+import networks
 import pytest
 import yaml
 from hypothesis import given, settings
@@ -14,6 +15,7 @@ from support import EXAMPLES, REFERENCE, ROOT, config_of, handbook_of, refusal_o
 
 from derive.commands.init import example_text, schema_text
 from derive.config import limits, load_config
+from derive.config.write import config_text
 from derive.refusal import Refusal
 
 SMALL = """\
@@ -180,6 +182,14 @@ def test_the_docs_state_every_limit():
     stated = (ROOT / "docs/config.md").read_text(encoding="utf-8").partition("## Limits")[2]
     for name, figure in vars(limits).items():
         assert not name.isupper() or f"{figure:,}" in stated, name
+
+
+@pytest.mark.parametrize("source", [*EXAMPLES, *(networks.styled(networks.mixed(n), n) for n in range(20))])
+def test_a_written_config_reads_back_the_same(source):
+    config = config_of(
+        source, "lr=1/3", "title=1.10", "l2=1e-50", "notes={loss: 'a: b'}", "chapters=3,update"
+    )
+    assert config_of(config_text(config)) == config
 
 
 def test_the_shipped_config_and_schema_are_current():

@@ -12,8 +12,8 @@ from support import EXAMPLES, ROOT, handbook_of, need_module, text_of
 from derive.facts import Facts
 from derive.figures import Figures
 from derive.formats.handbook import environment
-from derive.formats.pdf import pdf_bytes
 from derive.typeset.fonts import missing
+from derive.typeset.pdf import pdf_bytes
 
 MM = 72 / 25.4
 

@@ -42,7 +42,7 @@ CASES = [
     ([TWINS % 0.3], "still identical", "一模一样", "penalty", "惩罚"),
     ([TWINS % 0.4], "fell", "下降了", "identical", "一模一样"),
     (["weight-decay"], "only the penalty moves", "只有惩罚项", "exactly 0, so", "保持不变"),
-    (["weight-decay", "b1[3]=0.9"], "weight decay", "权重衰减", "only the penalty", "只有惩罚项"),
+    (["weight-decay", "b1[3]=0.9"], "weight decay", "权重衰减", "only the penalty", "数据份额为 0"),
     (["adam"], "Adam's first step", "第二次更新", "diverged", "发散"),
     (["adam", "optimizer.eps=1"], "The second update", "第二次更新", "first step", "的第一步"),
     ([CHAIN, "lr=1e9", "steps=99"], "The run diverged", "训练发散了", "never rose", "从未上升"),

@@ -116,6 +116,6 @@ def test_a_larger_network_works_a_few_units_and_says_so():
     def worked(*settings):
         return sum(bool(re.match(r"dL/d[Wb]", line["id"])) for line in json_of(WIDE, *settings)["lines"])
 
-    assert (worked(), worked("detail=full")) == (18, 139)
+    assert (worked(), worked("detail=full")) == (19, 139)
     assert "too large to work line by line" in text_of(WIDE)
     assert "too large to work line by line" not in text_of(WIDE, "detail=full")

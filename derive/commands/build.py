@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from derive.commands import Failure
 from derive.commands.options import read_options
-from derive.commands.output import unwritten, write_all
 from derive.commands.press import Press
 from derive.config.model import Config
-from derive.formats.pdf import NoPango
+from derive.formats import PRINTED, files
+from derive.refusal import Failure
 
 if TYPE_CHECKING:
     from derive.values.derivation import Derivation
@@ -20,34 +19,16 @@ SHOW_PROGRESS_FROM = 200  # steps
 
 
 def run(options: Namespace) -> None:
-    config, languages, formats = read_options(options)
-    stem = options.config.stem
-    with Press(len(languages) if "pdf" in formats else 0) as press:
+    config, formats = read_options(options)
+    with Press(len(config.language) * sum(name in PRINTED for name in formats)) as press:
         # Imported only now: the press loads WeasyPrint in its own processes meanwhile.
         from derive.formats.handbook import Handbook
-        from derive.formats.json import json_text
 
-        derivation = derive(config)
-        handbook = Handbook(derivation, options.templates)
-        files: dict[Path, bytes] = {}
-        for language in languages if {"html", "pdf"} & set(formats) else ():
-            html = handbook.render("html", language)
-            if "pdf" in formats:
-                press.start(options.out / f"{stem}.{language}.pdf", html)
-            if "html" in formats:
-                files[options.out / f"{stem}.{language}.html"] = html.encode()
-        if "json" in formats:
-            files[options.out / f"{stem}.json"] = json_text(handbook).encode()
-        problems = []
-        try:
-            files |= press.finish()
-        except NoPango as error:
-            problems = [str(error), *(unwritten(path, "no Pango") for path in press.jobs if path.exists())]
-    failures = write_all(files)
-    _report(derivation, [path for path in sorted(files) if path not in failures])
-    problems += [unwritten(path, reason) for path, reason in failures.items()]
-    if failures:
-        problems.append("Close any program that has it open, or choose another folder with --out.")
+        handbook = Handbook(derive(config), options.templates)
+        for name, content in files(handbook, options.config.stem, formats, config.language):
+            press.add(options.out / name, content)
+        written, problems = press.deliver()
+    _report(handbook.derivation, written)
     if problems:
         raise Failure("\n".join(problems))
 
@@ -75,7 +56,8 @@ def _report(derivation: "Derivation", written: list[Path]) -> None:
     from derive.values.rounding import rounded
 
     config, training = derivation.config, derivation.training
-    if lacking := missing(config.title + config.author):
+    notes = (text for note in config.notes for text in note.texts.values())
+    if lacking := missing("".join([config.title, config.author, *notes])):
         listed = ", ".join(f"{character} (U+{ord(character):04X})" for character in lacking)
         print(
             f"{config.source}: the fonts lack {listed}, so it may not print. Retype the text.",

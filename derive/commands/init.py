@@ -4,12 +4,11 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from derive.commands import Failure
 from derive.commands.options import check_folder
 from derive.config.document import Node
 from derive.config.fields import Choice
 from derive.config.keys import json_schema
-from derive.refusal import Fault, Refusal
+from derive.refusal import Failure, Fault, Refusal
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 SCHEMA = "handbook.schema.json"

@@ -1,6 +1,7 @@
 """Options are read by the config's own fields, so they are as forgiving and as strict as it is."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from derive.config import load_config
@@ -8,36 +9,37 @@ from derive.config.document import Node
 from derive.config.fields import Several, noting
 from derive.config.keys import LANGUAGES
 from derive.config.model import Config
+from derive.formats import NAMES
 from derive.refusal import Fault, Refusal, quoted
 
-FORMATS = Several({"html": (), "pdf": (), "json": ()})
+_SYNONYMS = {"md": ("markdown",), "tex": ("latex",), "docx": ("word",), "torch": ("pytorch",)}
+FORMATS = Several({name: _SYNONYMS.get(name, ()) for name in NAMES})
 
 
-def read_options(options: Namespace) -> tuple[Config, tuple[str, ...], tuple[str, ...]]:
-    """The config, the languages and the formats."""
+def read_options(options: Namespace) -> tuple[Config, tuple[str, ...]]:
+    """The config, with `--set` and `--lang` applied, and the formats. A command may lack any option."""
     faults: list[Fault] = []
-    languages = ()
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    chosen = {}
     with noting(faults):
-        config = load_config(options.config, options.set)
-    with noting(faults):
-        formats = FORMATS.read(Node("--format", 0, options.format), "format")
-    if options.lang is not None:
+        config = load_config(options.config, given.get("set", ()))
+    for name, field in (("format", FORMATS), ("lang", LANGUAGES)):
+        if name in given:
+            with noting(faults):
+                chosen[name] = field.read(Node(f"--{name}", 0, given[name]), name)
+    if "templates" in given and not options.templates.is_dir():
+        message = f"{quoted(str(options.templates))} is not a folder. Check the name."
+        faults.append(Fault("--templates", 0, message))
+    if "out" in given:
         with noting(faults):
-            languages = LANGUAGES.read(Node("--lang", 0, options.lang), "language")  # type: ignore[assignment]
-    if options.templates and not options.templates.is_dir():
-        faults.append(
-            Fault("--templates", 0, f"{quoted(str(options.templates))} is not a folder. Check the name.")
-        )
-    with noting(faults):
-        check_folder(options.out)
+            check_folder(options.out)
     if faults:
         raise Refusal(*faults)
-    return config, languages or config.language, formats
+    return replace(config, language=chosen.get("lang", config.language)), chosen.get("format", ())
 
 
 def check_folder(out: Path) -> None:
     existing = next(path for path in (out, *out.absolute().parents) if path.exists())
     if not existing.is_dir():
-        raise Refusal(
-            Fault("--out", 0, f"{quoted(existing.name)} is a file, not a folder. Choose another name.")
-        )
+        message = f"{quoted(existing.name)} is a file, not a folder. Choose another name."
+        raise Refusal(Fault("--out", 0, message))

@@ -1,4 +1,4 @@
-"""Makes PDFs in other processes while the build goes on."""
+"""Collects a command's files, makes its PDFs in other processes meanwhile, and writes them all at the end."""
 
 import os
 import signal
@@ -7,14 +7,17 @@ from multiprocessing import active_children
 from pathlib import Path
 from typing import Self
 
-from derive.commands import Failure
-from derive.formats.pdf import pdf_bytes, warm_up
+from derive.commands.output import unwritten, write_all
+from derive.formats import Printable
+from derive.refusal import Failure
+from derive.typeset.pdf import NoPango, pdf_bytes, warm_up
 
 
 class Press:
     def __init__(self, count: int) -> None:
         """Starts at once, so that WeasyPrint loads while SymPy does."""
-        self.jobs: dict[Path, Future[bytes]] = {}
+        self._files: dict[Path, bytes] = {}
+        self._jobs: dict[Path, Future[bytes]] = {}
         workers = min(count, os.cpu_count() or 1)
         self._pool = ProcessPoolExecutor(workers or 1, initializer=_ignore_interrupts)
         for _ in range(workers):
@@ -30,11 +33,24 @@ class Press:
         if isinstance(error, BrokenExecutor):
             raise Failure("The process that makes the PDF stopped unexpectedly. Is memory short?") from None
 
-    def start(self, path: Path, html: str) -> None:
-        self.jobs[path] = self._pool.submit(pdf_bytes, html)
+    def add(self, path: Path, content: bytes | Printable) -> None:
+        if isinstance(content, Printable):
+            self._jobs[path] = self._pool.submit(pdf_bytes, content.html)
+        else:
+            self._files[path] = content
 
-    def finish(self) -> dict[Path, bytes]:
-        return {path: job.result() for path, job in self.jobs.items()}
+    def deliver(self) -> tuple[list[Path], list[str]]:
+        """The files that were written, and a message for each problem."""
+        problems = []
+        try:
+            self._files |= {path: job.result() for path, job in self._jobs.items()}
+        except NoPango as error:
+            problems = [str(error), *(unwritten(path, "no Pango") for path in self._jobs if path.exists())]
+        failures = write_all(self._files)
+        problems += [unwritten(path, reason) for path, reason in failures.items()]
+        if failures:
+            problems.append("Close any program that has it open, or choose another folder with --out.")
+        return sorted(self._files.keys() - failures.keys()), problems
 
 
 def _ignore_interrupts() -> None:

@@ -10,6 +10,8 @@ from derive.config import limits
 from derive.config.slips import typing_slips
 from derive.refusal import Fault, Refusal, quoted
 
+_TOO_DEEP = f"past the nesting limit of {limits.NESTING} levels. Remove brackets."
+
 
 @dataclass(slots=True)
 class Node:
@@ -79,6 +81,8 @@ def parse(text: str, source: str) -> Node:
 def _syntax_fault(error: Exception, source: str) -> Fault:
     if not isinstance(error, yaml.MarkedYAMLError):
         return Fault(source, 1, "this holds a character that YAML does not allow. Retype it.")
+    if "nesting" in (error.problem or ""):
+        return Fault(source, error.problem_mark.line + 1 if error.problem_mark else 1, _TOO_DEEP)
     # An open bracket or quote is noticed late, so point at where it opened.
     opened = any(word in (error.context or "") for word in ("flow", "quoted", "simple key"))
     mark = error.context_mark if opened else error.problem_mark
@@ -107,7 +111,7 @@ def _compose(events: Any, source: str) -> list[Node]:
                     f"past the limit of {limits.VALUES:,} values, with aliases expanded. Use fewer."
                 )
             if len(opened) + node.depth > limits.NESTING:
-                raise node.refusal(f"past the nesting limit of {limits.NESTING} levels. Remove brackets.")
+                raise node.refusal(_TOO_DEEP)
             if isinstance(event, yaml.CollectionStartEvent):
                 opened.append((node, anchor))
                 continue

@@ -58,19 +58,22 @@ def scalar(node: Node, key: str, wanted: str) -> str:
     return node.text.strip()
 
 
+@dataclass
 class Text(Field):
+    most: int = limits.TEXT
+
     def read(self, node: Node, key: str) -> str:
         if node.text is None:
             raise node.refusal(f"'{key}' takes plain text. Put it in quotes.")
-        if len(node.text) > limits.TEXT:
-            raise node.refusal(f"'{key}' is past the limit of {limits.TEXT} characters. Shorten it.")
+        if len(node.text) > self.most:
+            raise node.refusal(f"'{key}' is past the limit of {self.most:,} characters. Shorten it.")
         text = re.sub(r"[ \t\r\n]+", " ", node.text).strip()
         if any(unicodedata.category(c) in ("Cc", "Cs") for c in text):
             raise node.refusal(f"'{key}' holds a control character. To keep a backslash, use single quotes.")
         return text
 
     def schema(self) -> Schema:
-        return {"type": ["string", "number"], "maxLength": limits.TEXT}
+        return {"type": ["string", "number"], "maxLength": self.most}
 
 
 @dataclass

@@ -2,6 +2,8 @@
 
 from derive.config import limits
 from derive.config.fields import Array, Choice, Flag, Number, OrNone, Schema, Several, Text, Whole
+from derive.config.model import CHAPTERS
+from derive.config.notes import Notes
 from derive.config.sections import Key, Section, Sections
 from derive.config.symbols import LETTERS, PRESETS, Symbol
 
@@ -29,6 +31,7 @@ LOSSES = {
     "output": (),
 }
 
+_CHAPTERS = {name: (number,) for name, number in CHAPTERS.items()}
 _POSITIVE = Number("a number above 0", lambda n: n > 0, {"exclusiveMinimum": 0})
 _DECAY = Number("at least 0 and below 1", lambda n: 0 <= n < 1, {"minimum": 0, "exclusiveMaximum": 1})
 
@@ -116,6 +119,8 @@ CONFIG = Section(
         ),
         "detail": Key(Choice({"auto": (), "full": ("all",)}), "full works every line of a larger network."),
         "notation": Key(NOTATION, "A preset's name, or a mapping. Changes no value and no id."),
+        "chapters": Key(Several(_CHAPTERS), "The chapters to print. Default: all."),
+        "notes": Key(Notes(_CHAPTERS, LANGUAGES), "Your own text, on a chapter or on a quantity's id."),
         "seed": Key(Whole(0, 2**32 - 1), "For layers that give units in place of weights. Default: 0."),
     },
 )

@@ -6,6 +6,7 @@ VALUES = 120_000  # counted after aliases are expanded
 DIGITS = 40
 EXPONENT = 100
 TEXT = 300
+NOTE = 2_000
 LAYERS = 100
 PARAMETERS = 50_000
 SAMPLES = 1_000

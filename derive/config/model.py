@@ -6,6 +6,9 @@ from fractions import Fraction
 Vector = tuple[Fraction, ...]
 Matrix = tuple[Vector, ...]
 
+_NUMBERED = ("concepts", "network", "forward", "loss", "backward", "summary", "update", "verification")
+CHAPTERS = {name: str(number) for number, name in enumerate(_NUMBERED)} | {"appendix": "A"}
+
 
 @dataclass(frozen=True)
 class Dense:
@@ -48,6 +51,13 @@ class Style:
 
 
 @dataclass(frozen=True)
+class Note:
+    subject: str  # a chapter or an id
+    texts: dict[str, str]  # by language
+    line: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
 class Config:
     input: Matrix  # a row for each sample
     target: Matrix  # no rows if the loss takes no target
@@ -67,4 +77,6 @@ class Config:
     rounding: str = "exact"
     detail: str = "auto"
     notation: Style = field(default_factory=Style)
+    chapters: tuple[str, ...] = tuple(CHAPTERS)
+    notes: tuple[Note, ...] = ()
     source: str = "config"  # for messages

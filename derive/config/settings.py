@@ -80,7 +80,11 @@ def with_number(config: Config, setting: Setting) -> Config:
 
 
 def set_number(config: Config, name: str, number: Fraction) -> Config:
-    """The config with one weight, bias, input or target changed."""
+    """The config with one weight, bias, input or target, or the learning rate, changed."""
+    if name == "lr":
+        if number <= 0:
+            raise ValueError("'lr' must be a number above 0.")
+        return replace(config, lr=number)
     match = _ID.fullmatch(name)
     if not match or bool(match[2]) != (match[1] in "WwBb") or (match[2] and match[4]):
         raise ValueError(f"{quoted(name)} is not an id. Write it as W1[1,2], b1[1], x[1], y[1] or x[1]#2.")

@@ -1,1 +1,29 @@
-"""Stage 5: chapter × language × format becomes bytes."""
+"""Stage 5: chapter × language × format becomes bytes.
+
+To add a format: its name in NAMES, a module of that name with a `files` function, and a folder of macros.
+"""
+
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from derive.formats.handbook import Handbook
+
+NAMES = ("html", "pdf", "json", "slides", "md", "tex", "docx", "pptx", "svg", "torch")
+PRINTED = ("pdf", "slides")  # each makes one PDF for each language
+
+
+class Printable(NamedTuple):
+    """A page that is still to be made into a PDF."""
+
+    html: str
+
+
+Files = Iterator[tuple[str, bytes | Printable]]  # by file name
+
+
+def files(handbook: "Handbook", stem: str, formats: Sequence[str], languages: Sequence[str]) -> Files:
+    # PDFs first, so that they are laid out while the rest is written.
+    for name in sorted(formats, key=lambda name: (name not in PRINTED, NAMES.index(name))):
+        yield from import_module(f"derive.formats.{name}").files(handbook, stem, languages)

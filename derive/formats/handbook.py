@@ -1,6 +1,6 @@
 """Renders the chapters with one language's catalogue and one format's macros."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
+from derive.config.model import CHAPTERS, Note
 from derive.equations import variable
 from derive.equations.optimizers import settings
 from derive.facts import Facts
@@ -20,13 +21,6 @@ from derive.working.detail import Detail
 from derive.working.lines import Line, Working
 from derive.working.matrices import Matrices
 from derive.working.phrases import Phrases
-
-CHAPTERS = {
-    name: str(number)
-    for number, name in enumerate(
-        ("concepts", "network", "forward", "loss", "backward", "summary", "update", "verification")
-    )
-} | {"appendix": "A"}
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folder inside the package; a checkout has it at the top.
@@ -55,19 +49,38 @@ class Handbook:
     def __init__(self, derivation: Derivation, templates: Path | None = None) -> None:
         self.derivation = derivation
         self.working = Working(derivation)
-        self.printed: dict[str, Line] = {}
         self._templates, self._env = templates, environment(templates)
+        self._printed: dict[str, Line] = {}
+        self._notes = {self._subject(note): note.texts for note in derivation.config.notes}
+        self.page = cache(self._page)
 
-    def _line(self, quantity: variable.Variable) -> Line:
-        return self.printed.setdefault(quantity.id, self.working.line(quantity))
+    def _subject(self, note: Note) -> str | variable.Variable:
+        config = self.derivation.config
+        if note.subject in CHAPTERS:
+            return note.subject
+        return self.derivation.find(note.subject, config.source, note.line, others=CHAPTERS)
+
+    def _page(self, language: str) -> str:
+        """The HTML, which the PDF is made from too."""
+        return self.render("html", language, lines=self._recorded)
+
+    def _recorded(self, quantities: Iterable[variable.Variable]) -> list[Line]:
+        return [self._printed.setdefault(quantity.id, self.working.line(quantity)) for quantity in quantities]
+
+    @property
+    def printed(self) -> dict[str, Line]:
+        """The lines that the handbook works, by id."""
+        if not self._printed:
+            self.render("json", self.derivation.config.language[0], lines=self._recorded)
+        return self._printed
 
     @cached_property
-    def _context(self) -> dict[str, Any]:
+    def context(self) -> dict[str, Any]:
         derivation, facts = self.derivation, Facts(self.derivation)
         phrases = Phrases(self.working)
         helpers: dict[str, Callable[..., Any]] = {name: getattr(phrases, name) for name in Phrases.NAMES}
         return helpers | {
-            "chapters": CHAPTERS,
+            "chapters": {name: CHAPTERS[name] for name in CHAPTERS if name in derivation.config.chapters},
             "config": derivation.config,
             "network": derivation.network,
             "values": derivation.values,
@@ -81,13 +94,14 @@ class Handbook:
             "notation": self.working.notation,
             "s": self.working.notation.letters,
             "S": self.working.notation.bold,
-            "line": self._line,
-            "lines": lambda quantities: list(map(self._line, quantities)),
+            "lines": lambda quantities: list(map(self.working.line, quantities)),
         }
 
     def render(self, form: str, language: str, page: str = "page", **extra: Any) -> str:
-        context = self._context | {"language": language, "serial": markup.Serials(), **extra}
-        modules = {"formulas": "formulas", "say": f"locales/{language}", "put": f"{form}/macros"}
+        notes = {subject: texts[language] for subject, texts in self._notes.items() if language in texts}
+        context = self.context | {"language": language, "serial": markup.Serials(), "notes": notes, **extra}
+        modules = {"formulas": "formulas", "say": f"locales/{language}/handbook"}
+        modules |= {"put": f"{form}/macros", "show": "blocks"}
         with _blaming(self._templates):
             for name, template in modules.items():
                 context[name] = self._env.get_template(f"{template}.jinja").make_module(context)

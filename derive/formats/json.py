@@ -1,7 +1,9 @@
 """Every value and every printed line, for programs."""
 
 import json
+from collections.abc import Sequence
 
+from derive.formats import Files
 from derive.formats.handbook import Handbook
 from derive.values.arithmetic import is_exact
 from derive.values.rounding import decimal_string, rounded
@@ -9,10 +11,12 @@ from derive.values.rounding import decimal_string, rounded
 FORMAT = 1
 
 
+def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
+    yield f"{stem}.json", json_text(handbook).encode()
+
+
 def json_text(handbook: Handbook) -> str:
     derivation, config = handbook.derivation, handbook.derivation.config
-    if not handbook.printed:
-        handbook.render("json", config.language[0])
     values: dict[str, dict[str, str | None]] = {}
     for variable, value in derivation.values.items():
         entry = {

@@ -62,7 +62,7 @@ def embedded(text: str, language: str) -> list[tuple[Font, str]]:
     # Chinese sets its quotation marks at full width, so there they must not come from the Latin fonts.
     latin = {c for c in used if (covers(TEXT, c) or covers(MATH, c)) and not (language == "zh" and c in "“”")}
     needs = dict.fromkeys((TEXT, BOLD, MATH), latin) | dict.fromkeys((HAN, HAN_BOLD), used - latin)
-    return [(font, _cut(font, frozenset(needed))) for font, needed in needs.items() if needed]
+    return [(font, _cut(font, frozenset({*needed, " "}))) for font, needed in needs.items() if needed]
 
 
 @cache

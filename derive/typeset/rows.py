@@ -1,4 +1,4 @@
-"""Breaking worked lines into rows that each start at a relation sign, the same way throughout a block."""
+"""Breaking worked lines into rows that each start at a relation sign, the same way for lines of one kind."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,8 +11,12 @@ ASIDE = 0.8  # the size of the quieter style
 
 def rows(lines: Sequence[Line], room: float) -> list[list[str]]:
     """For each line, its rows of TeX. `room` is in ems, to the right of the symbols."""
-    whole = all(_fits(line, _stages(line), room) for line in lines)
-    return [[_tex(_stages(line))] if whole else _broken(line, room) for line in lines]
+    too_long = {_kind(line) for line in lines if not _fits(line, _stages(line), room)}
+    return [_broken(line, room) if _kind(line) in too_long else [_tex(_stages(line))] for line in lines]
+
+
+def _kind(line: Line) -> object:
+    return line.variable.whole if line.variable else line.symbol
 
 
 def _stages(line: Line) -> list[Stage]:

@@ -1,6 +1,12 @@
 """A network, evaluated for one set of numbers and checked."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import cached_property
+from itertools import chain
+from operator import eq
+from unicodedata import normalize
 
 from gmpy2 import mpq
 
@@ -8,7 +14,7 @@ from derive.config.model import Config
 from derive.equations.equation import Equation
 from derive.equations.network import Network
 from derive.equations.variable import LOSS, LR, Variable
-from derive.refusal import Fault, Refusal
+from derive.refusal import Fault, Refusal, quoted
 from derive.values.arithmetic import Number, Undefined
 from derive.values.program import Program, Settle, Values, needed_for
 from derive.values.rounding import rounded
@@ -32,12 +38,35 @@ class Derivation:
             raise Refusal(Fault(config.source, 0, f"{error}. Try {cure}.")) from None
         if config.steps > 1:
             self.training = train(network, self.givens, self.settle, progress)
-            self._record(self.training)
         else:
             self.training = Training([self[LOSS], self[LOSS.after()]])
+        self._record(self.training)
 
     def __getitem__(self, variable: Variable) -> Number:
         return self.values[variable]
+
+    @cached_property
+    def ids(self) -> dict[str, Variable]:
+        return {name.id: variable for variable in self.values for name in self.network.names(variable)}
+
+    def find(self, text: str, source: str = "id", line: int = 0, others: Iterable[str] = ()) -> Variable:
+        """The quantity with this id, in any letter case and spacing. `others` may be suggested too."""
+        typed = "".join(normalize("NFKC", text).replace("∂", "d").split())
+        if typed in self.ids:
+            return self.ids[typed]
+        if len(alike := self._caseless[typed.casefold()]) == 1:
+            return next(iter(alike))
+        # Comparing with every id of a large network would take seconds.
+        fewer = sorted(self.ids, key=lambda name: -sum(map(eq, name, typed)))[:3000]
+        nearest = ", ".join(get_close_matches(typed[:40], [*others, *fewer], n=4, cutoff=0))
+        raise Refusal(Fault(source, line, f"there is no {quoted(text)}. The nearest are: {nearest}"))
+
+    @cached_property
+    def _caseless(self) -> dict[str, set[Variable]]:
+        spellings = defaultdict(set)
+        for name, variable in self.ids.items():
+            spellings[name.casefold()].add(variable)
+        return spellings
 
     def settler(self, network: Network) -> Settle | None:
         """With stepwise rounding, each result is carried on as it is printed."""
@@ -53,11 +82,12 @@ class Derivation:
 
     def _record(self, training: Training) -> None:
         later = {LOSS.after(step): loss for step, loss in enumerate(training.losses)}
-        for sample in self.network.samples:
-            parameters = (v for layer in sample.layers for row in (*layer.weights, layer.bias) for v in row)
-            for variable in (*sample.outputs, *(parameters if sample.number <= 1 else ())):
+        frozen = [b for layer in self.network.layers if not layer.spec.train_bias for b in layer.bias]
+        later |= {bias.after(step): self[bias] for bias in frozen for step in (1, training.steps)}
+        if training.last:
+            for variable in chain(self.network.parameters, *(s.outputs for s in self.network.samples)):
                 later[variable.after(training.steps)] = training.last[variable]
-        self.values = later | self.values
+        self.values = self.values | {v: value for v, value in later.items() if v not in self.values}
 
     def loss_after_step(self, lr: Number) -> Number | None:
         """What one step with another learning rate would give, if that can be computed."""

@@ -66,6 +66,9 @@ def rounded(number: Number, decimals: int, extra: int = 0) -> Numeral:
     ratio = as_ratio(number)
     by_power = ratio and not _ten(-decimals) / 2 <= abs(ratio) < _ten(LARGE)
     style, least = (significant, max(decimals, 2)) if by_power else (_fixed, decimals)
+    # Rounded up to a half of the last place, a carried value would round again when it is next printed.
+    while by_power and abs(style(ratio, least).value) == _ten(-decimals) / 2:
+        least += 1
     numeral = style(ratio, least + extra)
     if extra and numeral.value == ratio:
         return next(n for n in (style(ratio, least + i) for i in range(extra + 1)) if n.value == ratio)

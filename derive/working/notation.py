@@ -92,7 +92,9 @@ class Notation:
         if role == "change":
             return rf"\Delta {self._parts(variable)[0]}"
         if role == "error":
-            return " - ".join(self.symbol(variable._replace(role=part)) for part in ("yhat", "y"))
+            return " - ".join(
+                map(self.symbol, (variable._replace(role="yhat"), variable._replace(role="y", step=0)))
+            )
         if role == "t":
             return "t"
         is_whole = role in ("x", "y", "yhat", "W", "b", "z", "a", "h", "delta") and not variable.indices

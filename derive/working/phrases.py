@@ -76,6 +76,8 @@ class Phrases:
         near = significant(value, digits).value if value else mpq(0)
         numeral = in_full(near, digits)
         assert numeral
+        if near != value and 1 <= abs(near) < 10:  # 1.00, since a bare 1 would read as exact
+            numeral = rounded(near, digits - 1)
         return tex_numeral(numeral.text)
 
     def digits(self, value: Number) -> str:

@@ -13,6 +13,8 @@ from derive.equations.form import POSITION
 from derive.equations.functions import Expr
 from derive.working.notation import FUNCTIONS
 
+_EXTREMES = {"larger": "max", "smaller": "min"}
+
 
 class Place(IntEnum):
     """How tightly the surroundings bind."""
@@ -116,7 +118,7 @@ class Python(Printer):
         return f"{base}**{self.print(exponent, Place.BASE)}"
 
     def call(self, name: str, args: list[str]) -> str:
-        return "pi" if name == "Pi" else f"{'max' if name == 'larger' else name.lower()}({', '.join(args)})"
+        return "pi" if name == "Pi" else f"{_EXTREMES.get(name, name.lower())}({', '.join(args)})"
 
 
 class Numbers(Printer):
@@ -146,7 +148,7 @@ class Numbers(Printer):
             name
         ):
             return drawn
-        name = {"log": "ln", "larger": "max"}.get(name, name)
+        name = {"log": "ln", **_EXTREMES}.get(name, name)
         return FUNCTIONS.get(name, rf"\mathrm{{{name}}}") + self.bracket(inside)
 
 
