@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from derive.formats import PRINTED, files
 from derive.refusal import Failure
 
 if TYPE_CHECKING:
+    from derive.formats.handbook import Handbook
     from derive.values.derivation import Derivation
 
 SHOW_PROGRESS_FROM = 200  # steps
@@ -25,12 +26,19 @@ def run(options: Namespace) -> None:
         from derive.formats.handbook import Handbook
 
         handbook = Handbook(derive(config), options.templates)
-        for name, content in files(handbook, options.config.stem, formats, config.language):
-            press.add(options.out / name, content)
-        written, problems = press.deliver()
+        written, problems = publish(press, handbook, options.out, options.config.stem, formats)
     _report(handbook.derivation, written)
     if problems:
         raise Failure("\n".join(problems))
+
+
+def publish(
+    press: Press, handbook: "Handbook", out: Path, stem: str, formats: Sequence[str]
+) -> tuple[list[Path], list[str]]:
+    """The files that were written, and a message for each problem."""
+    for name, content in files(handbook, stem, formats, handbook.derivation.config.language):
+        press.add(out / name, content)
+    return press.deliver()
 
 
 def derive(config: Config) -> "Derivation":

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import active_children
 from pathlib import Path
 from typing import Self
@@ -15,11 +15,14 @@ from derive.typeset.pdf import NoPango, pdf_bytes, warm_up
 
 class Press:
     def __init__(self, count: int) -> None:
-        """Starts at once, so that WeasyPrint loads while SymPy does."""
+        """Starts at once, so that WeasyPrint loads while SymPy does. A `count` of 0 starts no process."""
         self._files: dict[Path, bytes] = {}
         self._jobs: dict[Path, Future[bytes]] = {}
         workers = min(count, os.cpu_count() or 1)
-        self._pool = ProcessPoolExecutor(workers or 1, initializer=_ignore_interrupts)
+        self._own_processes = workers > 0
+        self._pool = (
+            ProcessPoolExecutor(workers, initializer=_ignore_interrupts) if workers else ThreadPoolExecutor(1)
+        )
         for _ in range(workers):
             self._pool.submit(warm_up)
 
@@ -27,9 +30,9 @@ class Press:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
-        for worker in active_children():
+        for worker in active_children() if self._own_processes else ():
             worker.terminate()
-        self._pool.shutdown()
+        self._pool.shutdown(cancel_futures=True)
         if isinstance(error, BrokenExecutor):
             raise Failure("The process that makes the PDF stopped unexpectedly. Is memory short?") from None
 
