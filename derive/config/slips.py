@@ -8,6 +8,7 @@ FULL_WIDTH = dict(zip("：，、；［］【】（）｛｝。＃“”‘’", 
 ROWS = "Write each row in brackets, with commas: [[1, 2], [3, 4]]."
 
 _HABITS = [
+    (r"^ *```", "this is a Markdown code fence, copied along with the config. Remove the line."),
     (r"^ *\t", "a tab is used to indent. Use spaces."),
     (r"^ *[\u3000\xa0]|:[\u3000\xa0]", "a full-width or no-break space is used. Type ordinary spaces."),
     (r"\b(?:array|tensor|matrix)\(", f"this is NumPy's or PyTorch's way to print an array. {ROWS}"),

@@ -21,6 +21,7 @@ from derive.working.detail import Detail
 from derive.working.lines import Line, Working
 from derive.working.matrices import Matrices
 from derive.working.phrases import Phrases
+from derive.working.tables import parts
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folder inside the package; a checkout has it at the top.
@@ -38,7 +39,11 @@ def environment(own: Path | None) -> Environment:
         extensions=["jinja2.ext.do"],
     )
     env.filters |= markup.FILTERS
-    env.globals |= {name: getattr(variable, name) for name in _VOCABULARY} | {"zip": zip}
+    env.globals |= {name: getattr(variable, name) for name in _VOCABULARY} | {
+        "zip": zip,
+        "table_parts": parts,
+    }
+    env.filters["picked"] = lambda items, places: [items[place] for place in places]
     return env
 
 

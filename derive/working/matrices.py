@@ -16,6 +16,7 @@ from derive.working.calculator import Sum, worked_out
 from derive.working.lines import ABOUT, EQUAL, Line, Stage, Working, relation
 from derive.working.notation import FUNCTIONS
 from derive.working.printers import Numbers, Place, tex_numeral
+from derive.working.tables import ACROSS
 
 MOST_ROWS, MOST_COLUMNS = 6, 4  # a larger matrix is printed by name and shape alone
 TIMES, EACH, SCALE = r"\,", r" \odot ", r"\;"
@@ -116,7 +117,12 @@ class Matrices:
         return Term(arriving, EACH, self.column(list(map(slope, layer.activations, layer.sums)), name))
 
     def fits(self, block: Block) -> bool:
-        return len(block.rows) <= MOST_ROWS and len(block.rows[0]) <= MOST_COLUMNS
+        rows, columns = block.shape
+        return rows <= MOST_ROWS and columns <= MOST_COLUMNS and self._digits(block) <= ACROSS - 20
+
+    def _digits(self, block: Block) -> int:
+        columns = zip(*block.rows, strict=True)
+        return sum(2 + max(len(self.working.numeral(v).text) for v in column) for column in columns)
 
     def stated(self, block: Block) -> str:
         """A matrix's name and its numbers."""
@@ -136,7 +142,8 @@ class Matrices:
         shape = _joined([first], shapes) + r" \to " if first.operation == TIMES else ""
         if not all(map(self.fits, (result, *blocks))):
             return Line(result.name, [], [], formula, shape + shapes[result])
-        arithmetic, last = self._arithmetic(identity, blocks) if len(blocks) > 1 else ([], None)
+        narrow = all(sum(self._digits(b) + 4 for b in (t.left, t.right) if b) <= ACROSS - 20 for t in terms)
+        arithmetic, last = self._arithmetic(identity, blocks) if len(blocks) > 1 and narrow else ([], None)
         numbers = self._numbers(result, self.working.shown)
         numbers = numbers._replace(relation=last or numbers.relation)
         return Line(result.name, [formula], arithmetic, numbers, shape + shapes[result])

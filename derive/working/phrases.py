@@ -17,7 +17,9 @@ from derive.working.calculator import Operand, worked_out
 from derive.working.lines import Line, Working, exact_tex, opened, relation
 from derive.working.notation import FUNCTIONS
 from derive.working.printers import Place, Symbols, tex_numeral
+from derive.working.tables import digits_wide
 
+VECTOR = 48  # digits: a longer list of numbers has dots in it
 PROBE = mpq(1, 1000)
 _CENTRAL = Form.written(3, lambda up, down, nudge: (up - down) / (2 * nudge))
 
@@ -92,7 +94,10 @@ class Phrases:
 
     def vector(self, variables: Iterable[Variable]) -> str:
         numerals = list(map(self.num, variables))
-        listed = ", ".join(numerals if len(numerals) <= 6 else [*numerals[:3], r"\ldots ", numerals[-1]])
+        room = max(2, min(6, VECTOR // int(max(map(digits_wide, numerals)) + 1)))
+        if len(numerals) > room:
+            numerals = [*numerals[: min(3, room - 1)], r"\ldots ", numerals[-1]]
+        listed = ", ".join(numerals)
         return listed if len(numerals) == 1 else f"[{listed}]"
 
     def function(self, layer: Layer) -> str:
