@@ -36,9 +36,14 @@ def publish(
     press: Press, handbook: "Handbook", out: Path, stem: str, formats: Sequence[str]
 ) -> tuple[list[Path], list[str]]:
     """The files that were written, and a message for each problem."""
-    for name, content in files(handbook, stem, formats, handbook.derivation.config.language):
-        press.add(out / name, content)
-    return press.deliver()
+    unmade = []
+    try:
+        for name, content in files(handbook, stem, formats, handbook.derivation.config.language):
+            press.add(out / name, content)
+    except Failure as error:  # What was made before it is still written.
+        unmade.append(str(error))
+    written, problems = press.deliver()
+    return written, problems + unmade
 
 
 def derive(config: Config) -> "Derivation":

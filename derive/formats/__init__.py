@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 NAMES = ("html", "pdf", "json", "slides", "md", "tex", "docx", "pptx", "svg", "torch")
 PRINTED = ("pdf", "slides")  # each makes one PDF for each language
+OFFICE = ("docx", "pptx")  # these need an extra
 
 
 class Printable(NamedTuple):
@@ -24,6 +25,6 @@ Files = Iterator[tuple[str, bytes | Printable]]  # by file name
 
 
 def files(handbook: "Handbook", stem: str, formats: Sequence[str], languages: Sequence[str]) -> Files:
-    # PDFs first, so that they are laid out while the rest is written.
-    for name in sorted(formats, key=lambda name: (name not in PRINTED, NAMES.index(name))):
+    # PDFs first, so that they are laid out while the rest is written. Last, what may lack its extra.
+    for name in sorted(formats, key=lambda name: (name not in PRINTED, name in OFFICE, NAMES.index(name))):
         yield from import_module(f"derive.formats.{name}").files(handbook, stem, languages)

@@ -112,6 +112,11 @@ class Handbook:
                 context[name] = self._env.get_template(f"{template}.jinja").make_module(context)
             return self._env.get_template(f"{form}/{page}.jinja").render(context)
 
+    def fill(self, template: str, **context: Any) -> str:
+        """A template that holds no chapter and no words."""
+        with _blaming(self._templates):
+            return self._env.get_template(f"{template}.jinja").render(context)
+
 
 @contextmanager
 def _blaming(own: Path | None) -> Iterator[None]:

@@ -7,7 +7,7 @@ from html import escape
 from typing import Any
 
 from derive.equations.variable import Variable
-from derive.typeset import fonts
+from derive.typeset import breaks, fonts, markdown
 from derive.typeset.html import math_html
 from derive.typeset.measure import width
 from derive.typeset.prose import pieces
@@ -47,6 +47,12 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "math_html": math_html,
     "width": width,
     "rows": rows,
+    "broken": breaks.broken,
+    "side_by_side": breaks.side_by_side,
+    "text_md": markdown.text_md,
+    "math_md": markdown.math_md,
+    "inline_md": markdown.inline_md,
+    "prose_md": markdown.prose_md,
     "through": lambda value, function: function(value),
     "map_with": lambda values, function, others: list(map(function, values, others)),
     "after": Variable.after,
