@@ -1,0 +1,22 @@
+"""`derive explain`"""
+
+from argparse import Namespace
+from shutil import get_terminal_size
+
+from derive.commands.options import read_options
+
+NARROWEST = 60
+
+
+def run(options: Namespace) -> None:
+    config, _ = read_options(options)
+    # Imported only now, so that a refusal does not wait for SymPy.
+    from derive.commands.build import derive
+    from derive.formats.text import WIDTH, explained
+    from derive.working.lines import Working
+
+    working = Working(derive(config))
+    asked = working.derivation.find(options.id, "derive explain")
+    width = max(NARROWEST, get_terminal_size((WIDTH, 0)).columns)
+    languages = config.language if options.lang else config.language[:1]
+    print(*(explained(working, asked, language, width) for language in languages), sep="\n\n")
