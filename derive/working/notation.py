@@ -68,7 +68,8 @@ class Notation:
         above = self._preset.layer.format(self.layer(variable.layer)) if variable.layer else ""
         if variable.sample:
             above += self._preset.sample.format(self.unit(variable.sample))
-        above = above.replace("⟨", r"\langle ").replace("⟩", r"\rangle ") + "+" * variable.step
+        above = above.replace("⟨", r"\langle ").replace("⟩", r"\rangle ")
+        above += "+" * variable.step if variable.step <= 3 else f"+{variable.step}"
         lone = self._one_output and variable.role in ("y", "yhat")
         below = "" if lone else self._comma.join(str(self.unit(index)) for index in variable.indices)
         return letter + (above and f"^{{{above}}}") + (below and f"_{{{below}}}")
