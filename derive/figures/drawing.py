@@ -35,6 +35,8 @@ class Label(NamedTuple):
     runs: list[Run]
     box: Box
     style: str
+    tex: str  # for a format that sets its own mathematics
+    size: float
 
 
 def numeral(working: Working, variable: Variable) -> str:
@@ -62,7 +64,7 @@ class Drawing:
         """Centred on `y`. `at` is the part of its length that lies left of `x`."""
         left = x - at * length(tex, size)
         box = Box(left, y - 0.6 * size, left + length(tex, size), y + 0.6 * size)
-        self.labels.append(Label(runs(parse(tex), left, y + 0.32 * size, size), box, style))
+        self.labels.append(Label(runs(parse(tex), left, y + 0.32 * size, size), box, style, tex, size))
 
     def _add(self, template: str, points: list[Point], style: str, name: str = "") -> None:
         heights = [y for _, y in points]
