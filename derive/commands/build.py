@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from derive.commands.options import read_options
-from derive.commands.press import Press
 from derive.config.model import Config
 from derive.formats import PRINTED, files
 from derive.refusal import Failure
 
 if TYPE_CHECKING:
+    from derive.commands.press import Press
     from derive.formats.handbook import Handbook
     from derive.values.derivation import Derivation
 
@@ -20,6 +20,8 @@ SHOW_PROGRESS_FROM = 200  # steps
 
 
 def run(options: Namespace) -> None:
+    from derive.commands.press import Press  # `derive explain` imports this module, and needs no processes.
+
     config, formats = read_options(options)
     with Press(len(config.language) * sum(name in PRINTED for name in formats)) as press:
         # Imported only now: the press loads WeasyPrint in its own processes meanwhile.
@@ -33,7 +35,7 @@ def run(options: Namespace) -> None:
 
 
 def publish(
-    press: Press, handbook: "Handbook", out: Path, stem: str, formats: Sequence[str]
+    press: "Press", handbook: "Handbook", out: Path, stem: str, formats: Sequence[str]
 ) -> tuple[list[Path], list[str]]:
     """The files that were written, and a message for each problem."""
     unmade = []

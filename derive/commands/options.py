@@ -27,15 +27,20 @@ def read_options(options: Namespace) -> tuple[Config, tuple[str, ...]]:
         if name in given:
             with noting(faults):
                 chosen[name] = field.read(Node(f"--{name}", 0, given[name]), name)
-    if "templates" in given and not options.templates.is_dir():
-        message = f"{quoted(str(options.templates))} is not a folder. Check the name."
-        faults.append(Fault("--templates", 0, message))
+    if "templates" in given:
+        with noting(faults):
+            check_templates(options.templates)
     if "out" in given:
         with noting(faults):
             check_folder(options.out)
     if faults:
         raise Refusal(*faults)
     return replace(config, language=chosen.get("lang", config.language)), chosen.get("format", ())
+
+
+def check_templates(folder: Path) -> None:
+    if not folder.is_dir():
+        raise Refusal(Fault("--templates", 0, f"{quoted(str(folder))} is not a folder. Check the name."))
 
 
 def check_folder(out: Path) -> None:

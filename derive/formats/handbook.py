@@ -7,7 +7,7 @@ from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 
 from derive.config.model import CHAPTERS, Note
 from derive.equations import variable
@@ -15,6 +15,7 @@ from derive.equations.optimizers import settings
 from derive.facts import Facts
 from derive.figures import Figures
 from derive.formats import markup
+from derive.formats.templates import bare_environment
 from derive.refusal import Fault, Refusal
 from derive.values.derivation import Derivation
 from derive.working.detail import Detail
@@ -23,21 +24,10 @@ from derive.working.matrices import Matrices
 from derive.working.phrases import Phrases
 from derive.working.tables import parts
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the folder inside the package; a checkout has it at the top.
-TEMPLATES = next(path for path in (_PACKAGE / "templates", _PACKAGE.parent / "templates") if path.is_dir())
-
 
 @cache
 def environment(own: Path | None) -> Environment:
-    env = Environment(
-        loader=FileSystemLoader([own, TEMPLATES] if own else TEMPLATES),
-        bytecode_cache=FileSystemBytecodeCache(),  # Compiling takes longer than rendering.
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        extensions=["jinja2.ext.do"],
-    )
+    env = bare_environment(own)
     env.filters |= markup.FILTERS
     env.globals |= {name: getattr(variable, name) for name in _VOCABULARY} | {
         "zip": zip,

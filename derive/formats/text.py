@@ -1,27 +1,33 @@
 """Text for a terminal: one quantity, explained."""
 
 import re
+from functools import cache
 from textwrap import fill
+from typing import Any
 
 from derive.equations.variable import Variable
-from derive.formats.handbook import environment
+from derive.formats.templates import bare_environment
 from derive.working.explanation import Explanation, counted
 from derive.working.lines import Working
 from derive.working.plain import Worked
 
 WIDTH = 100
 _GLUE = "\0"
+_environment = cache(bare_environment)
+
+
+def words(language: str, **context: Any) -> Any:
+    return _environment().get_template(f"locales/{language}/explain.jinja").make_module(context)
 
 
 def explained(working: Working, asked: Variable, language: str, width: int = WIDTH) -> str:
     def wrapped(text: str, indent: str) -> str:
         return _wrapped(text, indent, width)
 
-    env = environment(None)
-    context = {"it": Explanation(working, asked), "counted": counted, "wrapped": wrapped}
+    context: dict[str, Any] = {"it": Explanation(working, asked), "counted": counted, "wrapped": wrapped}
     context["worked"] = lambda *parts: laid_out(Worked(*parts), width, "  ")
-    say = env.get_template(f"locales/{language}/explain.jinja").make_module(context)
-    return env.get_template("text/explain.jinja").render(context | {"say": say}).rstrip()
+    say = words(language, **context)
+    return _environment().get_template("text/explain.jinja").render(context | {"say": say}).rstrip()
 
 
 def laid_out(line: Worked, width: int = WIDTH, indent: str = "") -> str:
