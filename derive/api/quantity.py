@@ -1,0 +1,129 @@
+"""One quantity of a training step, in each of its forms."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from sympy import Symbol
+
+from derive.equations.functions import Expr, Named
+from derive.equations.variable import Variable
+from derive.formats.text import explained, laid_out
+from derive.typeset.breaks import broken
+from derive.values.arithmetic import Number, is_exact
+from derive.working.lines import Line, Stage, Working, relation
+from derive.working.paths import Paths
+from derive.working.plain import Plain
+from derive.working.printers import tex_numeral
+
+ROOM = 42  # ems across a notebook's cell
+
+
+def _fraction(value: Number) -> Fraction | None:
+    return Fraction(int(value.numerator), int(value.denominator)) if is_exact(value) else None
+
+
+class Route(NamedTuple):
+    """All the paths that begin with `ids`: one, if they end at the loss. `value` sums their products."""
+
+    ids: tuple[str, ...]
+    paths: int
+    value: float
+    exact: Fraction | None
+
+
+class Quantity:
+    """What `step[id]` gives. In Jupyter it displays its worked line."""
+
+    def __init__(self, working: Working, variable: Variable) -> None:
+        self._working, self._variable = working, variable
+        self._equation = working.derivation.equations.get(variable)
+        self._value = working.derivation[variable]
+
+    @property
+    def id(self) -> str:
+        return self._variable.id
+
+    @property
+    def exact(self) -> Fraction | None:
+        """None where the value is irrational, or too long a fraction to keep."""
+        return _fraction(self._value)
+
+    @property
+    def value(self) -> float:
+        return float(self._value)
+
+    def __float__(self) -> float:
+        return self.value
+
+    @property
+    def shown(self) -> str:
+        """As the handbook prints it, in ASCII."""
+        return self._working.shown(self._variable).text
+
+    @property
+    def symbol(self) -> Expr:
+        """The SymPy symbol that stands for this quantity in the `expr` of others."""
+        return Symbol(self.id, real=True)
+
+    @property
+    def expr(self) -> Expr:
+        """Its formula over its `operands`, in SymPy's own functions. Without a formula, its symbol."""
+        expr = self._equation.expr if self._equation else self.symbol
+        while expr.has(Named):
+            expr = expr.replace(lambda e: isinstance(e, Named), lambda e: e.formula(*e.args))
+        return expr
+
+    @property
+    def operands(self) -> list["Quantity"]:
+        operands = self._equation.operands if self._equation else ()
+        return [Quantity(self._working, operand) for operand in dict.fromkeys(operands)]
+
+    @property
+    def latex_symbol(self) -> str:
+        return self._working.notation.symbol(self._variable)
+
+    @property
+    def _line(self) -> Line:
+        if self._equation:
+            return self._working.line(self._variable)
+        numeral = self._working.numeral(self._variable)
+        result = Stage(relation(self._value, numeral.value), tex_numeral(numeral.text))
+        return Line(self.latex_symbol, [], [], result)
+
+    @property
+    def latex(self) -> str:
+        """The worked line, without dollars: formula, numbers put in, result."""
+        line = self._line
+        stages = (*line.formulas, *line.arithmetic, line.result)
+        return " ".join([line.symbol, *(f"{stage.relation} {stage.tex}" for stage in stages)])
+
+    @property
+    def working(self) -> str:
+        """The worked line as plain text, in ids."""
+        return laid_out(Plain(self._working).line(self._variable))
+
+    @property
+    def routes(self) -> list[Route]:
+        """The paths to the loss, grouped where they are many. Their values add up to the gradient."""
+        paths = Paths(self._working.derivation, self._variable)
+        return [
+            Route(tuple(paths.named(v).id for v in route), count, float(product), _fraction(product))
+            for route, count, _, product in paths.groups
+        ]
+
+    def explain(self) -> str:
+        """What `derive explain` prints."""
+        return explained(self._working, self._variable, self._working.config.language[0])
+
+    def __repr__(self) -> str:
+        return self.working
+
+    def _repr_latex_(self) -> str:
+        rows = [
+            rf"{row.symbol} & "
+            + r"\qquad {}" * row.indented
+            + row.tex
+            + (row.aside and rf" \quad {{\color{{gray}} \scriptstyle {row.aside}}}")
+            for row in broken([self._line], ROOM)[0]
+        ]
+        return r"$\displaystyle \begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"

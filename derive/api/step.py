@@ -1,0 +1,123 @@
+"""One training step, derived and checked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from derive.api.display import Figure, Table
+from derive.api.quantity import Quantity
+from derive.api.source import Source, as_yaml
+from derive.commands.build import derive, publish
+from derive.commands.options import FORMATS, check_folder, check_templates
+from derive.commands.press import Press
+from derive.config.document import parse
+from derive.config.write import config_text
+from derive.equations.variable import LOSS, Variable, gradient
+from derive.formats import svg
+from derive.formats.handbook import Handbook
+from derive.formats.text import words
+from derive.refusal import Failure, Refusal
+
+
+class UnknownId(Refusal, KeyError):
+    pass
+
+
+class Step:
+    """Each quantity of a training step, by id. A step never changes: `changed` makes another."""
+
+    def __init__(self, source: Source) -> None:
+        """Use `load`, `example` or `from_lists`."""
+        self._source = source
+        with source.blamed():
+            self._derivation = derive(source.read())
+            self._handbook = Handbook(self._derivation)
+        self._language = self._derivation.config.language[0]
+
+    def __getitem__(self, name: str) -> Quantity:
+        return self._quantity(self._find(name))
+
+    def __contains__(self, name: str) -> bool:
+        try:
+            return bool(self._find(name))
+        except UnknownId:
+            return False
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._derivation.ids)
+
+    def __len__(self) -> int:
+        return len(self._derivation.ids)
+
+    def _find(self, name: str) -> Variable:
+        try:
+            return self._derivation.find(str(name), self._source.name)
+        except Refusal as refusal:
+            raise UnknownId(*refusal.faults) from None
+
+    def _quantity(self, variable: Variable) -> Quantity:
+        return Quantity(self._handbook.working, variable)
+
+    @property
+    def parameters(self) -> list[str]:
+        """The ids of what is trained."""
+        return [parameter.id for parameter in self._derivation.network.parameters]
+
+    @property
+    def yaml(self) -> str:
+        """A config file that gives this step."""
+        return config_text(self._derivation.config)
+
+    def changed(self, changes: Mapping[str, object] | None = None, /, **keys: object) -> "Step":
+        """Another step, with whatever `--set` can change: `step.changed({"W1[1,2]": 0.3}, lr=0.5)`."""
+        return Step(self._source.changed({**(changes or {}), **keys}))
+
+    def table(self, *names: str) -> Table:
+        """Each quantity's value, gradient and value after the step. By default, the parameters'."""
+
+        def known(variable: Variable) -> Quantity | None:
+            return self._quantity(variable) if variable in self._derivation.values else None
+
+        variables = list(map(self._find, names)) or self._derivation.network.parameters
+        rows = [
+            (self._quantity(v), known(gradient(v._replace(step=0)).after(v.step)), known(v.after()))
+            for v in variables
+        ]
+        return Table(tuple(words(self._language).table_heads), rows)
+
+    @cached_property
+    def figures(self) -> Mapping[str, Figure]:
+        """The figures that the handbook prints, by name."""
+        figures = {}
+        for file, content in svg.files(self._handbook, "", [self._language]):
+            assert isinstance(content, bytes)
+            name = file.removeprefix(f".{self._language}.").removesuffix(".svg")
+            figures[name] = Figure(name, content.decode())
+        return figures
+
+    def write(
+        self,
+        out: str | PathLike[str] = "output",
+        formats: str | Sequence[str] = "html,pdf,json",
+        *,
+        stem: str | None = None,
+        templates: str | PathLike[str] | None = None,
+    ) -> list[Path]:
+        """What `derive build` does. Returns the files; if one can't be made, writes the rest and raises."""
+        with self._source.blamed():
+            chosen = FORMATS.read(parse(as_yaml(formats, "formats"), "formats"), "formats")
+            check_folder(Path(out))
+            if templates is not None:
+                check_templates(Path(templates))
+        handbook = self._handbook if templates is None else Handbook(self._derivation, Path(templates))
+        # No process is started: where they are spawned, each would run the caller's script again.
+        with Press(0) as press:
+            written, problems = publish(press, handbook, Path(out), stem or self._source.stem, chosen)
+        if problems:
+            raise Failure("\n".join(problems))
+        return written
+
+    def __repr__(self) -> str:
+        before, after = (self._quantity(loss).shown for loss in (LOSS, LOSS.after()))
+        return f"<Step {self._source.stem!r}: L {before} → {after}>"
