@@ -202,3 +202,12 @@ def test_an_unknown_id_gets_the_nearest(tmp_path):
     done = run(tmp_path, "explain", "net.yaml", "dL/dW3[1,3]")
     assert (done.returncode, done.stdout) == (2, "")
     assert "dL/dW3[1,2]" in done.stderr
+
+
+def test_the_command_trains_only_for_a_later_step(tmp_path):
+    (tmp_path / "net.yaml").write_text(REFERENCE, encoding="utf-8")
+    first, last = (
+        run(tmp_path, "explain", "net.yaml", name, "--set", "steps=200") for name in ("L", "L@200")
+    )
+    assert (first.returncode, last.returncode) == (0, 0)
+    assert "Training" not in first.stderr and "Training" in last.stderr

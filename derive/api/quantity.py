@@ -123,7 +123,7 @@ class Quantity:
             rf"{row.symbol} & "
             + r"\qquad {}" * row.indented
             + row.tex
-            + (row.aside and rf" \quad {{\color{{gray}} \scriptstyle {row.aside}}}")
+            + (row.aside and rf" \quad {{\color{{gray}}{{\scriptstyle {row.aside}}}}}")
             for row in broken([self._line], ROOM)[0]
         ]
         return r"$\displaystyle \begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"

@@ -1,7 +1,9 @@
 """`derive explain`"""
 
 from argparse import Namespace
+from dataclasses import replace
 from shutil import get_terminal_size
+from unicodedata import normalize
 
 from derive.commands.options import read_options
 
@@ -15,6 +17,8 @@ def run(options: Namespace) -> None:
     from derive.formats.text import WIDTH, explained
     from derive.working.lines import Working
 
+    if "@" not in normalize("NFKC", options.id):
+        config = replace(config, steps=1)  # The first step's numbers do not depend on the rest.
     working = Working(derive(config))
     asked = working.derivation.find(options.id, "derive explain")
     width = max(NARROWEST, get_terminal_size((WIDTH, 0)).columns)
