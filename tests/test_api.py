@@ -60,6 +60,7 @@ def test_a_quantity_in_each_form(step):
     assert sum(route.exact for route in gradient.routes) == gradient.exact
     assert "Path 2" in gradient.explain()
     assert (step["W3[1,2]"].working, step["W3[1,2]"].latex) == ("W3[1,2] = 0.3", "W^{(3)}_{12} = 0.3")
+    assert repr(step) == "<Step 'reference': L 0.266 → 0.155>"
     assert derive.example("mazur")["L"].exact is None
 
 

@@ -8,6 +8,7 @@ import networks
 import pytest
 from pocket import calculate, rounds_to
 from support import EXAMPLES, REFERENCE, config_of, handbook_of, run
+from sympy import sqrt
 
 from derive.equations.equation import Equation
 from derive.equations.form import Form
@@ -17,7 +18,8 @@ from derive.values.arithmetic import is_exact, precisely
 from derive.values.derivation import Derivation
 from derive.values.program import Program
 from derive.working import paths as paths_module
-from derive.working.paths import MOST, Paths
+from derive.working.lines import Working
+from derive.working.paths import MOST, Paths, objective_of
 
 WIDE = {"input": [0.1, -0.2, 0.3], "target": [1, 0], "l2": 0.1, "steps": 3}
 WIDE["layers"] = [{"units": n, "activation": "tanh"} for n in (2, 15, 4, 2)]
@@ -68,7 +70,9 @@ def test_paths_after_the_last_step_add_up_to_the_gradient_there(source):
     reached = {p: derivation[p.after(steps)] for p in network.parameters}
     there = Program([*network.forward, *network.backward])(derivation.givens | reached)
     for parameter in some(network.parameters, 5):
-        assert_adds_up(Paths(derivation, parameter.after(steps)), there[gradient(parameter)])
+        assert_adds_up(
+            Paths(derivation, parameter.after(steps)), there[gradient(parameter, objective_of(derivation))]
+        )
 
 
 @pytest.mark.parametrize("source", [*map(networks.mixed, range(12))], ids=label)
@@ -88,6 +92,13 @@ def test_an_operand_that_is_used_twice_has_both_slopes():
     w = Variable("W", 1, (1, 1))
     derivation.network.forward = [Equation(LOSS, Form.written(2, lambda a, b: a**2 * b), (w, w))]
     assert [group.product for group in Paths(derivation, w).groups] == [3 * derivation[w] ** 2]
+
+
+def test_a_slope_that_does_not_exist_is_said_not_to():
+    derivation = Derivation(config_of("reference", "W1[1,1]=0"))
+    w = derivation.find("W1[1,1]")
+    derivation.network.forward = [Equation(LOSS, Form.written(1, sqrt), (w,))]
+    assert "can't be computed, so there is no sum" in explained(Working(derivation), w, "en")
 
 
 def typed_in(text):

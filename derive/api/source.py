@@ -36,6 +36,11 @@ def _plain(value: Any, name: str, depth: int) -> Any:
     raise Refusal(Fault(name, 0, cause))
 
 
+def _is_key(name: str) -> bool:
+    """Such as `lr` or `layers.3.activation`, and not one number's id."""
+    return bool(CONFIG.name_of(name.partition(".")[0]))
+
+
 @dataclass(frozen=True)
 class Source:
     """A config as it was given, and what has been changed since."""
@@ -50,7 +55,7 @@ class Source:
         return read_config(self.text, self.name, [f"{key}={value}" for key, value in self.settings.items()])
 
     def changed(self, changes: Mapping[str, object]) -> Self:
-        if any("[" in key for key in self.settings) and any("[" not in key for key in changes):
+        if any(map(_is_key, changes)) and not all(map(_is_key, self.settings)):
             # The reader sets keys before single numbers, but a later change must win.
             return replace(self, text=config_text(self.read()), is_file=False, settings={}).changed(changes)
         settings = {key: value for key, value in self.settings.items() if key not in changes}

@@ -13,11 +13,12 @@ from derive.commands.options import FORMATS, check_folder, check_templates
 from derive.commands.press import Press
 from derive.config.document import parse
 from derive.config.write import config_text
-from derive.equations.variable import LOSS, Variable, gradient
+from derive.equations.variable import Variable, gradient
 from derive.formats import svg
 from derive.formats.handbook import Handbook
 from derive.formats.text import words
 from derive.refusal import Failure, Refusal
+from derive.working.paths import objective_of
 
 
 class UnknownId(Refusal, KeyError):
@@ -33,6 +34,7 @@ class Step:
         with source.blamed():
             self._derivation = derive(source.read())
             self._handbook = Handbook(self._derivation)
+        self._objective = objective_of(self._derivation)
         self._language = self._derivation.config.language[0]
 
     def __getitem__(self, name: str) -> Quantity:
@@ -81,7 +83,11 @@ class Step:
 
         variables = list(map(self._find, names)) or self._derivation.network.parameters
         rows = [
-            (self._quantity(v), known(gradient(v._replace(step=0)).after(v.step)), known(v.after()))
+            (
+                self._quantity(v),
+                known(gradient(v._replace(step=0), self._objective).after(v.step)),
+                known(v.after()),
+            )
             for v in variables
         ]
         return Table(tuple(words(self._language).table_heads), rows)
@@ -119,5 +125,5 @@ class Step:
         return written
 
     def __repr__(self) -> str:
-        before, after = (self._quantity(loss).shown for loss in (LOSS, LOSS.after()))
-        return f"<Step {self._source.stem!r}: L {before} → {after}>"
+        before, after = (self._quantity(loss).shown for loss in (self._objective, self._objective.after()))
+        return f"<Step {self._source.stem!r}: {self._objective.id} {before} → {after}>"

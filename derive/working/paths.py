@@ -12,7 +12,7 @@ from derive.equations.equation import Equation
 from derive.equations.form import Form, slot, slots, total
 from derive.equations.functions import Expr
 from derive.equations.reverse import reverse
-from derive.equations.variable import LOSS, Variable, Vector, gradient, slope
+from derive.equations.variable import Variable, Vector, gradient, slope
 from derive.values.arithmetic import BITS, Number
 from derive.values.derivation import Derivation
 from derive.values.program import Program, Values, needed_for
@@ -28,6 +28,11 @@ class Group(NamedTuple):
     paths: int
     factors: Vector  # each link's local derivative, then the gradient where a route stops short
     product: Number
+
+
+def objective_of(derivation: Derivation) -> Variable:
+    """The forward pass ends with it, whatever its name."""
+    return derivation.network.forward[-1].variable
 
 
 def product_of(size: int) -> Expr:
@@ -48,7 +53,7 @@ class Paths:
 
     def __init__(self, derivation: Derivation, asked: Variable) -> None:
         self._derivation, self.step = derivation, asked.step
-        self.objective, self.start = LOSS, asked._replace(step=0)
+        self.objective, self.start = objective_of(derivation), asked._replace(step=0)
         if asked.role in ("gradient", "share", "shortcut"):
             self.objective, self.start = asked.of[:2]
         forward = derivation.network.forward

@@ -99,5 +99,7 @@ class Plain:
         if variable.role != "slope":
             return []
         output, z = variable.of
-        name = type(self._derivation.equations[output].form.expr).__name__
-        return [f"= {name}'({named(z.after(variable.step)).id})"] * (name in FUNCTIONS)
+        function = self._derivation.equations[output].form.expr
+        if (name := type(function).__name__) not in FUNCTIONS or function.args != (slot(0),):
+            return []
+        return [f"= {name}'({named(z.after(variable.step)).id})"]
