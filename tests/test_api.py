@@ -111,10 +111,10 @@ def test_tensors_work():
     assert step.yaml == derive.from_lists(**ONE).yaml
 
 
-@pytest.mark.parametrize("title", ["a: [b, #c", "1e3", "null", "反向 'x' \"y\" " * 15 + "z"])
+@pytest.mark.parametrize("title", ["a: [b, #c", "1e3", 2027, "null", "反向 'x' \"y\" " * 15 + "z"])
 def test_text_stays_text(title):
     for step in (derive.from_lists(**ONE, title=title), derive.from_lists(**ONE).changed(title=title)):
-        assert config_of(step.yaml).title == title
+        assert config_of(step.yaml).title == str(title)
 
 
 ENDLESS = []

@@ -38,7 +38,7 @@ def _plain(value: Any, name: str, depth: int) -> Any:
 
 def _is_key(name: str) -> bool:
     """Such as `lr` or `layers.3.activation`, and not one number's id."""
-    return bool(CONFIG.name_of(name.partition(".")[0]))
+    return bool(CONFIG.name_of(str(name).partition(".")[0]))
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Source:
             return replace(self, text=config_text(self.read()), is_file=False, settings={}).changed(changes)
         settings = {key: value for key, value in self.settings.items() if key not in changes}
         for key, value in changes.items():
-            is_text = CONFIG.name_of(key) in ("title", "author") and isinstance(value, str)
+            is_text = CONFIG.name_of(str(key)) in ("title", "author") and isinstance(value, str | Number)
             settings[key] = str(value) if is_text else as_yaml(value, self.name)
         return replace(self, settings=settings)
 
