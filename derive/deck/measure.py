@@ -1,0 +1,90 @@
+"""How much room words and mathematics take on a slide, in ems. The heights follow the style sheets."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import uharfbuzz as hb
+
+from derive.typeset import fonts
+from derive.typeset.measure import SCRIPT, width
+from derive.typeset.prose import pieces
+from derive.typeset.tex import Fraction, Matrix, Row, parse
+
+LEADING, HAN_LEADING = 1.4, 1.52  # WeasyPrint opens up a row that has Chinese in it
+SLACK = 1.02  # for kerning, and for each renderer's rounding
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+# A Chinese character with the marks that cling to it, or a word with its space.
+_WORD = re.compile(r"[（“「《]*[\u4e00-\u9fff][，。：；、！？）”」》]*|[^ \u4e00-\u9fff]+ ?| ")
+
+
+class Size(NamedTuple):
+    width: float
+    height: float
+
+
+def height(tex: str) -> float:
+    return _height(parse(tex))
+
+
+def _height(row: Row) -> float:
+    tallest = 1.5
+    for node in row:
+        match node:
+            case Fraction(top, bottom, small):
+                tallest = max(
+                    tallest, (SCRIPT * 0.8 if small else 1) * (_height(top) + _height(bottom) + 0.1)
+                )
+            case Matrix(rows):
+                tallest = max(tallest, 1.25 * len(rows) + 0.4)
+    return tallest
+
+
+@cache
+def _shaper(bold: bool) -> Any:
+    shaper = hb.Font(fonts.TEXT.face)
+    shaper.set_variations({"opsz": 16, "wght": 620 if bold else 400})
+    return shaper
+
+
+@cache
+def _advance(character: str, bold: bool) -> float:
+    shaper = _shaper(bold)
+    if character not in "“”" and (glyph := shaper.get_nominal_glyph(ord(character))):
+        return float(shaper.get_glyph_h_advance(glyph) / fonts.TEXT.face.upem)
+    return 1 if fonts.covers(fonts.HAN, character) else 1.3
+
+
+def _plain(text: str, bold: bool) -> Iterator[Size]:
+    for word in _WORD.findall(text):
+        yield Size(
+            sum(_advance(character, bold) for character in word),
+            HAN_LEADING if _HAN.search(word) else LEADING,
+        )
+
+
+def _marked(words: str, bold: bool) -> Iterator[Size]:
+    for kind, text in pieces(words):
+        if kind == "math":
+            # With room for the mark that may cling to it.
+            yield Size(width(text) + 0.3, height(text))
+        else:
+            yield from _marked(text, True) if kind == "strong" else _plain(text, bold)
+
+
+@lru_cache(maxsize=4096)
+def prose(words: str, room: float, verbatim: str = "", bold: bool = False) -> Size:
+    """Wrapped to `room`. It is wider than that only if a piece of its mathematics is."""
+    marked = list(_marked(words, bold))
+    rows = [Size(0, LEADING)]
+    for word in (*marked, *_plain(" " * bool(words and verbatim) + verbatim, bold)):
+        across = word.width * SLACK
+        if rows[-1].width and rows[-1].width + across > room:
+            rows.append(Size(0, LEADING))
+        while across > room:  # A word too long for any row is broken anywhere.
+            rows.insert(0, Size(room, LEADING))
+            across -= max(room - 1.3, 1)
+        rows[-1] = Size(rows[-1].width + across, max(rows[-1].height, word.height))
+    widest = max(size.width for size in (*rows, *marked))
+    return Size(widest, sum(row.height for row in rows))

@@ -1,0 +1,177 @@
+"""What a lecture keeps of the book. The rules know kinds of block, and no kind of network."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from derive.deck.script import Block, Figure, Idea, Results, Script, Section, Table, Text, Work
+from derive.equations.variable import Variable
+from derive.values.derivation import Derivation
+from derive.working.lines import Line
+
+# A deck that runs long gives up its topics in this order.
+PROSE, MATRIX_FORM, BARE_TABLE, ANALOGY, REPETITION, ESSENTIAL = range(6)
+
+
+class Topic(NamedTuple):
+    """Starts a new slide, and is kept or left out whole."""
+
+    section: Section
+    head: str
+    blocks: list[Block]
+    rank: int
+    about: Sequence[Line] = ()  # for a matrix form: lines that name its units
+
+
+def _roles(variable: Variable) -> Hashable:
+    return variable.role, *map(_roles, variable.of)
+
+
+def _lines(blocks: Sequence[Block]) -> list[Line]:
+    return [
+        line for block in blocks if isinstance(block, Work) and not block.is_matrix for line in block.lines
+    ]
+
+
+def _is_matrix(block: Block) -> bool:
+    return isinstance(block, Work) and block.is_matrix
+
+
+def _is_exhibit(block: Block | None) -> bool:
+    return block.kind == "heading" if isinstance(block, Text) else block is not None
+
+
+def _asides(blocks: Sequence[Block]) -> list[Block]:
+    """Remarks and the lecturer's notes stand by themselves, so they outlive the working beside them."""
+    return [block for block in blocks if isinstance(block, Text) and block.kind in ("remark", "note")]
+
+
+class Outline:
+    def __init__(self, script: Script, derivation: Derivation) -> None:
+        self._words, self._equations = script.words, derivation.equations
+        self._worked: set[Hashable] = set()
+        self._has_matrix: set[str] = set()
+        self.topics = [topic for section in script.sections for topic in self._topics(section)]
+
+    def _kind(self, line: Line) -> Hashable:
+        """Lines of one kind differ only in their indices and numbers."""
+        if line.variable not in self._equations:
+            return line.symbol
+        return _roles(line.variable), self._equations[line.variable].form
+
+    def _repeats(self, lines: Sequence[Line]) -> bool:
+        return bool(lines) and self._worked.issuperset(map(self._kind, lines))
+
+    def _topics(self, section: Section) -> Iterator[Topic]:
+        blocks = [block for idea in section.ideas for block in idea.blocks]
+        if section.is_card:
+            yield Topic(section, "", blocks, ESSENTIAL)
+            return
+        if section.chapter == "appendix":  # It is for looking things up.
+            yield Topic(section, "", _asides(blocks), ESSENTIAL)
+            return
+        works = [block for block in blocks if isinstance(block, Work)]
+        # A matrix form that closes a section sums it up, so it can stand in for what is not new there.
+        summary = works[-1] if works and works[-1].is_matrix else None
+        stood_in: Topic | None = None
+        for idea in _joined(section.ideas):
+            lines = _lines(idea.blocks)
+            repeats = self._repeats(lines) and all(isinstance(b, Work | Text) for b in idea.blocks)
+            if summary and repeats:
+                if not stood_in:
+                    stood_in = Topic(section, summary.title, [summary], ESSENTIAL, works[0].lines)
+                    yield stood_in
+                stood_in.blocks.extend(_asides(idea.blocks))
+            elif chosen := self._chosen(idea.blocks):
+                is_spare = repeats and not _asides(chosen) and not any(work.title for work in works[:1])
+                yield Topic(section, idea.head, chosen, REPETITION if is_spare else _rank(chosen))
+        for matrix in filter(_is_matrix, works):
+            if not stood_in and section.chapter not in self._has_matrix:
+                yield Topic(section, matrix.title, [matrix], MATRIX_FORM, works[0].lines)
+            self._has_matrix.add(section.chapter)
+
+    def _chosen(self, blocks: list[Block]) -> list[Block]:
+        blocks = list(self._first_of_series([block for block in blocks if not _is_matrix(block)]))
+        chosen: list[Block] = []
+        for is_work, run in groupby(_fewer_tables(blocks), lambda block: isinstance(block, Work)):
+            alike = list(run)
+            chosen += self._one_of_each_kind(_lines(alike)) if is_work else alike
+        # A lead-in to something that was left out would dangle.
+        return [
+            block
+            for block, following in zip_longest(chosen, chosen[1:])
+            if not (isinstance(block, Text) and block.leads) or _is_exhibit(following)
+        ]
+
+    def _first_of_series(self, blocks: list[Block]) -> Iterator[Block]:
+        """Of workings with titles: the first, any that is new, and the last if it is of another kind."""
+        places = [i for i, block in enumerate(blocks) if isinstance(block, Work) and block.title]
+        here: set[Hashable] = set()
+        skipping = False
+        for i, block in enumerate(blocks):
+            if isinstance(block, Work) and block.title:
+                kinds = set(map(self._kind, block.lines))
+                if not kinds <= (here if i in (places[0], places[-1]) else here | self._worked):
+                    yield from (Text("heading", block.title), block)
+                    here, skipping = here | kinds, False
+                elif not skipping:
+                    yield Text("caption", self._words.passed_over())
+                    skipping = True
+            elif isinstance(block, Table) and skipping:
+                continue  # It lists the whole series.
+            elif not skipping or i > places[-1] or _asides([block]):
+                yield block
+
+    def _one_of_each_kind(self, lines: list[Line]) -> Iterator[Block]:
+        """The first line of each kind is worked. The others give their results before anything uses them."""
+        here: set[Hashable] = set()
+        waiting: list[Line] = []
+        for line in lines:
+            if (kind := self._kind(line)) in here:
+                waiting.append(line)
+                continue
+            equation = self._equations.get(line.variable) if line.variable else None
+            if equation and any(other.variable in equation.operands for other in waiting):
+                yield Results(waiting)
+                waiting = []
+            here.add(kind)
+            yield Work([line])
+        if waiting:
+            yield Results(waiting)
+        self._worked |= here
+
+
+def _joined(ideas: list[Idea]) -> Iterator[Idea]:
+    """Words before a section's first heading introduce what comes under it."""
+    first, *rest = ideas
+    if rest and all(isinstance(block, Text) for block in first.blocks):
+        first = Idea(rest[0].head, first.blocks + rest.pop(0).blocks)
+    return iter([first, *rest])
+
+
+def _fewer_tables(blocks: list[Block]) -> list[Block]:
+    """A figure says it in place of a table. Of tables with bars, the one with the longest is kept."""
+    tables: list[list[Table]] = []
+    for block in blocks:
+        if isinstance(block, Table):
+            # One with no caption is a further part of a wide table.
+            tables += [[]] * (bool(block.caption) or not tables)
+            tables[-1].append(block)
+    longest = max(tables, key=_bar, default=[])
+    kept = [part for parts in tables if _bar(parts) < 0 or parts is longest for part in parts]
+    if any(isinstance(block, Figure) for block in blocks):
+        kept = []
+    return [block for block in blocks if not isinstance(block, Table) or block in kept]
+
+
+def _bar(parts: list[Table]) -> float:
+    return max((row[t.kinds.index("b")] for t in parts if "b" in t.kinds for row in t.rows), default=-1)
+
+
+def _rank(blocks: list[Block]) -> int:
+    kinds = {block.kind if isinstance(block, Text) else type(block) for block in blocks}
+    if kinds == {Table}:
+        return BARE_TABLE
+    if kinds <= {"paragraph", "remark", "analogy"}:
+        return ANALOGY if "analogy" in kinds else PROSE
+    return ESSENTIAL
