@@ -7,29 +7,40 @@ from typing import Any
 
 from derive.formats import Files, office, svg
 from derive.formats.handbook import Handbook
+from derive.typeset.omml import BEFORE_ASIDE, MATH, WORD, mend
 
-WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-BEFORE_ASIDE = "\u2001\u2001"  # what pandoc makes of \qquad
-MILLIMETRE = 36_000
+MILLIMETRE, POINT = 36_000, 12_700
+TABLE_EM = 9.5 * POINT
+LONGEST_PROPERTY = 255
 SHORT_TABLE = 13  # rows that stay on one page
 
 
 def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
-    open_document = office.extra("docx").Document
-    styles = handbook.fill("docx/styles").strip().encode()
     for language in languages:
-        text = handbook.render("docx", language, picture=partial(office.picture, handbook), plain=svg.plain)
-        draft = office.repacked(
-            office.pandoc(text, "docx"), lambda name, data: styles if name == "word/styles.xml" else data
-        )
-        document, finished = open_document(BytesIO(draft)), BytesIO()
-        _set_page(document.sections[0])
-        _set_working(document.element.body)
-        for table in document.tables:
-            _set_table(table)
-        document.save(finished)
-        yield f"{stem}.{language}.docx", office.repacked(finished.getvalue())
+        _document(handbook, language).save(saved := BytesIO())
+        yield f"{stem}.{language}.docx", office.repacked(saved.getvalue())
+
+
+def _document(handbook: Handbook, language: str) -> Any:
+    open_document = office.extra("docx").Document
+    widths: list[list[float]] = []
+    picture = partial(office.picture, handbook)
+    text = handbook.render("docx", language, picture=picture, plain=svg.plain, widths=widths)
+    styles = handbook.fill("docx/styles").strip().encode()
+    draft = office.repacked(
+        office.pandoc(text, "docx"), lambda name, data: styles if name == "word/styles.xml" else data
+    )
+    document = open_document(BytesIO(draft))
+    document.core_properties.title = document.paragraphs[0].text[:LONGEST_PROPERTY]
+    document.core_properties.author = handbook.derivation.config.author[:LONGEST_PROPERTY]
+    _set_page(document.sections[0])
+    _set_pictures(document)
+    for equation in document.element.iter(MATH + "oMath"):
+        mend(equation)
+    _set_working(document.element.body)
+    for table, ems in zip(document.tables, widths, strict=True):
+        _set_table(table, ems)
+    return document
 
 
 def _add(parent: Any, tag: str, **attributes: str) -> Any:
@@ -48,11 +59,26 @@ def _set_page(section: Any) -> None:
     _add(section.footer.paragraphs[0]._element, "fldSimple", instr="PAGE")
 
 
+def _set_pictures(document: Any) -> None:
+    """Back to the size that they were drawn for. pandoc has fitted them to a narrower page."""
+    for shape, name in zip(document.inline_shapes, document.element.xpath("//a:blip/@r:embed"), strict=True):
+        image = document.part.related_parts[name].image
+        shape.width, shape.height = (
+            72 * POINT * dots // office.DPI for dots in (image.px_width, image.px_height)
+        )
+
+
 def _set_working(body: Any) -> None:
-    """Worked lines start at the left, and their asides are small and grey, as the text says they are."""
+    """Lines start at the left and stay with their lead-in. Asides are small and grey, as the text says."""
     for paragraph in body.xpath("w:p[starts-with(w:pPr/w:pStyle/@w:val, 'Working')]"):
         for alignment in paragraph.iter(MATH + "jc"):
             alignment.set(MATH + "val", "left")
+        before = paragraph.getprevious()
+        starts_line = paragraph.style == "Working" and (getattr(before, "style", "") or "").startswith(
+            "Working"
+        )
+        if before.tag == paragraph.tag and not starts_line:
+            before.get_or_add_pPr().keepNext_val = True
         aside = False
         for text in list(paragraph.iter(MATH + "t")):
             if aside := aside or text.text == BEFORE_ASIDE:
@@ -63,9 +89,20 @@ def _set_working(body: Any) -> None:
                 text.addprevious(look)
 
 
-def _set_table(table: Any) -> None:
-    """A short table stays whole. Any table stays with its heads."""
-    rows = table._element.tr_lst
-    for row in rows[: len(rows) - 1 if len(rows) <= SHORT_TABLE else 2]:
-        for paragraph in row.iter(WORD + "p"):
-            paragraph.get_or_add_pPr().keepNext_val = True
+def _set_table(table: Any, ems: list[float]) -> None:
+    rows = table.rows
+    table.alignment = office.extra("docx.enum.table").WD_TABLE_ALIGNMENT.CENTER
+    if not any(cell.text or cell._element.findall(f".//{MATH}t") for cell in rows[0].cells):
+        table._element.remove(rows[0]._element)  # Markdown has no table without heads.
+        table._element.tblPr.find(WORD + "tblLook").attrib.update(
+            {WORD + "firstRow": "0", WORD + "val": "0000"}
+        )
+    for column, width in zip(table.columns, ems, strict=True):
+        column.width = round(width * TABLE_EM)
+    for number, row in enumerate(rows, 1):
+        _add(row._element.get_or_add_trPr(), "cantSplit")
+        for cell, width in zip(row.cells, ems, strict=True):
+            cell.width = round(width * TABLE_EM)
+            _add(cell._element.tcPr, "vAlign", val="center")
+            if number < (len(rows) if len(rows) <= SHORT_TABLE else 3):
+                cell.paragraphs[0].paragraph_format.keep_with_next = True

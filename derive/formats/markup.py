@@ -7,7 +7,7 @@ from html import escape
 from typing import Any
 
 from derive.equations.variable import Variable
-from derive.typeset import breaks, fonts, markdown
+from derive.typeset import breaks, columns, fonts, latex, markdown
 from derive.typeset.html import math_html
 from derive.typeset.measure import width
 from derive.typeset.prose import pieces
@@ -49,6 +49,9 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "rows": rows,
     "broken": breaks.broken,
     "side_by_side": breaks.side_by_side,
+    "column_widths": columns.column_widths,
+    "text_tex": latex.text_tex,
+    "prose_tex": latex.prose_tex,
     "text_md": markdown.text_md,
     "math_md": markdown.math_md,
     "inline_md": markdown.inline_md,

@@ -1,6 +1,7 @@
 """What Word and PowerPoint files share: pandoc, pictures, and packing that gives the same bytes each time."""
 
 import os
+import re
 import subprocess
 from base64 import b64encode
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ from derive.typeset.markdown import for_pandoc
 
 READER = "commonmark+tex_math_dollars+pipe_tables+attributes+fenced_divs+bracketed_spans"
 DPI = 300
+_ADDRESS = re.compile(rb'(<\w+:cNvPr [^>]*?)\s*data:image/png;base64,[\w+/=]*"')
 
 
 def extra(module: str) -> ModuleType:
@@ -44,7 +46,8 @@ def pandoc(markdown: str, to: str, *options: str) -> bytes:
         raise Failure(f"No {to} file was made, because pandoc could not be run: {error}") from None
     if done.returncode:
         raise Failure(f"No {to} file was made. pandoc said:\n{done.stderr.decode(errors='replace')[:800]}")
-    return done.stdout
+    # pandoc repeats each picture's address, which is the whole picture, in its description.
+    return repacked(done.stdout, lambda _, data: _ADDRESS.sub(rb'\1"', data))
 
 
 def picture(

@@ -1,0 +1,42 @@
+"""The handbook as a LaTeX document, and its numbers and lines as macros for the lecturer's own."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from derive.formats import Files
+from derive.formats.handbook import Handbook
+from derive.formats.md import tidy
+from derive.typeset import tikz
+from derive.typeset.breaks import Row, broken
+from derive.typeset.latex import has_han
+from derive.working.lines import Line, Stage, relation
+from derive.working.printers import tex_numeral
+
+ROOM = 26  # ems across a 4:3 Beamer frame
+
+
+class Quantity(NamedTuple):
+    ids: list[str]
+    value: str
+    rows: list[Row]
+
+
+def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
+    macros = handbook.fill("tex/quantities", quantities=_quantities(handbook)).encode()
+    for language in languages:
+        text = handbook.render("tex", language, tikz=tikz, has_han=has_han)
+        yield f"{stem}.{language}.tex", tidy(text).encode()
+        yield f"{stem}.{language}.macros.tex", macros
+
+
+def _quantities(handbook: Handbook) -> Iterator[Quantity]:
+    derivation, working = handbook.derivation, handbook.working
+    for variable, value in derivation.values.items():
+        if variable in derivation.equations:
+            line = working.line(variable)._replace(aside="")  # Only the handbook says what an aside is.
+        else:
+            numeral = working.numeral(variable)
+            stated = Stage(relation(value, numeral.value), tex_numeral(numeral.text))
+            line = Line(working.notation.symbol(variable), [], [], stated)
+        ids = [name.id.replace("#", r"\#") for name in derivation.network.names(variable)]
+        yield Quantity(ids, tex_numeral(working.shown(variable).text), broken([line], ROOM)[0])
