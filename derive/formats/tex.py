@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from derive.equations.variable import Variable
 from derive.formats import Files
 from derive.formats.handbook import Handbook
 from derive.formats.md import tidy
 from derive.typeset import tikz
 from derive.typeset.breaks import Row, broken
 from derive.typeset.latex import has_han
-from derive.working.lines import Line, Stage, relation
+from derive.working.lines import Line, Stage, Working, relation
 from derive.working.printers import tex_numeral
 
 ROOM = 26  # ems across a 4:3 Beamer frame
+BUDGET = 1_000_000  # characters of working. TeX holds them all, and its memory is fixed.
 
 
 class Quantity(NamedTuple):
@@ -31,12 +33,18 @@ def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
 
 def _quantities(handbook: Handbook) -> Iterator[Quantity]:
     derivation, working = handbook.derivation, handbook.working
-    for variable, value in derivation.values.items():
-        if variable in derivation.equations:
-            line = working.line(variable)._replace(aside="")  # Only the handbook says what an aside is.
-        else:
-            numeral = working.numeral(variable)
-            stated = Stage(relation(value, numeral.value), tex_numeral(numeral.text))
-            line = Line(working.notation.symbol(variable), [], [], stated)
+    spent = 0
+    for variable in derivation.values:
+        worked = spent < BUDGET or variable.id in handbook.printed
+        rows = broken([_line(working, variable)], ROOM)[0] if worked else []
+        spent += sum(len(row.symbol + row.tex) for row in rows)
         ids = [name.id.replace("#", r"\#") for name in derivation.network.names(variable)]
-        yield Quantity(ids, tex_numeral(working.shown(variable).text), broken([line], ROOM)[0])
+        yield Quantity(ids, tex_numeral(working.shown(variable).text), rows)
+
+
+def _line(working: Working, variable: Variable) -> Line:
+    if variable in working.derivation.equations:
+        return working.line(variable)._replace(aside="")  # Only the handbook says what an aside is.
+    numeral = working.numeral(variable)
+    stated = Stage(relation(working.derivation[variable], numeral.value), tex_numeral(numeral.text))
+    return Line(working.notation.symbol(variable), [], [], stated)

@@ -8,7 +8,7 @@ from derive.typeset.measure import width
 from derive.typeset.prose import pieces
 
 BAR = 8
-BOLD = 1.15
+BOLD, MATH = 1.15, 1.12  # times as wide as we measure
 PADDING = 1.5
 NARROWEST = 0.6  # of the room
 LETTER = 0.55  # a generous average, since the reader's own font sets the text
@@ -21,7 +21,7 @@ def column_widths(
     least, body, full = [], [], []
     for i, kind in enumerate(kinds[: len(heads or rows[0])]):
         head, cells = str(heads[i]) if heads else "", [str(row[i]) for row in rows]
-        widest = BAR if kind == "b" else max(map(width if kind in "mn" else _length, cells), default=0)
+        widest = BAR if kind == "b" else max(map(_math if kind in "mn" else _length, cells), default=0)
         word = BOLD * max(map(_length, head.split()), default=0) if "$" not in head else _length(head)
         least.append(
             PADDING + max(word, min(widest, BAR) if kind == "t" else widest * (BOLD if kind == "h" else 1))
@@ -35,8 +35,12 @@ def column_widths(
     return [small + part * (large - small) for small, large in zip(low, high, strict=True)]
 
 
+def _math(tex: str) -> float:
+    return MATH * width(tex)
+
+
 def _length(sentence: str) -> float:
     return sum(
-        width(text) if kind == "math" else sum(1 if east_asian_width(c) in "WF" else LETTER for c in text)
+        _math(text) if kind == "math" else sum(1 if east_asian_width(c) in "WF" else LETTER for c in text)
         for kind, text in pieces(sentence)
     )
