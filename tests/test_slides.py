@@ -286,7 +286,7 @@ def test_no_sentence_dangles(name):
 
 def test_a_paragraph_is_cut_only_from_its_end():
     script = Script()
-    script.speak(environment(None).get_template("locales/en/slides.jinja").module)
+    script.speak(None, environment(None).get_template("locales/en/slides.jinja").module)
     assert (
         script.standing_alone("It is $0.5. x$ or 0.1. Why? See the table. So it is.")
         == "It is $0.5. x$ or 0.1."

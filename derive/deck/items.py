@@ -35,8 +35,9 @@ class Item:
     size: float = 1  # below 1 only where something that cannot be broken is too wide
     rows: Sequence[Sequence[Part]] = ()
     label: str = ""  # in front of the rows: a line's symbol, or words
-    indent: float = 0
-    count: int = 0  # of a table's rows
+    indent: float = 0  # the room that the label takes: to the left of rows, or above a table
+    cells: Sequence[Sequence[Any]] = ()  # the rows of a table that are shown
+    columns: Sequence[float] = ()  # their widths
 
     @property
     def kind(self) -> str:
@@ -170,19 +171,25 @@ class Setter:
         return self._maths(results, rows, label, indent, BETWEEN)
 
     def table(self, table: Table, count: int) -> Item:
-        """With its first `count` rows."""
-        rows = [
-            [_cell(cell, kind) for cell, kind in zip(row, table.kinds, strict=False)]
-            for row in table.rows[:count]
-        ]
+        """With `count` of its rows."""
+        shown = _telling(table, count)
+        rows = [[_cell(cell, kind) for cell, kind in zip(row, table.kinds, strict=False)] for row in shown]
         rows += [[prose(head, 99, bold=True) for head in table.heads]] if table.heads else []
-        columns = range(len(table.kinds))
-        across = sum(CELL.width + max(row[i].width for row in rows if i < len(row)) for i in columns)
-        size = min(1, self._room.width / across)
-        caption = table.caption if count == len(table.rows) else self._words.first_rows(table.caption, count)
+        columns = [CELL.width + max(cell.width for cell in column) for column in zip(*rows, strict=False)]
+        size = _shrunk(sum(columns), self._room.width)
+        caption = table.caption if count == len(table.rows) else self._words.some_rows(table.short_caption)
         above = SMALL * prose(caption, self._room.width / SMALL).height + 0.2 if caption else 0
         tall = sum(CELL.height + max(cell.height for cell in row) for row in rows) + 0.3
-        return Item(table, above + size * tall + GAP, size, label=caption, count=count)
+        return Item(
+            table, above + size * tall + GAP, size, label=caption, indent=above, cells=shown, columns=columns
+        )
+
+
+def _telling(table: Table, count: int) -> list[Sequence[Any]]:
+    """The first rows, and the one that tells most: the longest bar, or else the last if it has a name."""
+    rows, bar = table.rows, table.kinds.find("b")
+    best = max(range(len(rows)), key=lambda i: rows[i][bar]) if bar >= 0 else len(rows) - 1
+    return [*rows[: count - 1], rows[best if best >= count and rows[best][0] else count - 1]]
 
 
 def _cell(cell: Any, kind: str) -> Size:

@@ -16,7 +16,7 @@ WIDTH, HEIGHT = 960, 540
 LECTURE = 45  # slides: a longer deck gives up its least needed topics
 SIZES = (26, 24, 22, 20, 18)  # of type: the largest that needs no more slides
 TITLE_SIZE = 30
-LEGIBLE, LARGEST = 1.45, 2.4  # times a figure's size in the book
+LEGIBLE, LARGEST = 1.4, 2.4  # times a figure's size in the book
 
 TITLE = Box(44, 22, 916, 74)
 BODY = Box(44, 86, 916, 508)
@@ -68,6 +68,10 @@ def fitting(paragraphs: Sequence[tuple[str, str]], box: Box, size: float) -> flo
         size *= 0.94
 
 
+def cover_sizes(title: str, subtitle: str, author: str) -> tuple[float, float]:
+    return fitting([("", title)], COVER[0], 46), fitting([(subtitle, ""), ("", author)], COVER[1], 26)
+
+
 def _room(box: Box, size: float) -> Size:
     return Size((box.right - box.left) / size, (box.bottom - box.top) / size + GAP)
 
@@ -113,7 +117,7 @@ def _pages(items: list[Item], room: float) -> list[list[Item]]:
 class Layout:
     def __init__(self, script: Script, derivation: Derivation, diagram: Sequence[Drawing]) -> None:
         self._words, self._map = script.words, Map(derivation, diagram)
-        self._titles = {section.chapter: section.title for section in reversed(script.sections)}
+        self._titles = script.say.chapter_titles
         topics = self._paired(Outline(script, derivation).topics)
         self.slides = _shortened([(topic, list(self._slides(topic))) for topic in topics])
 
@@ -234,8 +238,8 @@ class Layout:
     def _with_more_rows(self, page: list[Item], room: Size) -> list[Item]:
         def grown(item: Item) -> Item:
             spare = room.height - _height(page) + item.height
-            while isinstance(item.block, Table) and item.count < len(item.block.rows):
-                longer = Setter(self._words, room).table(item.block, item.count + 1)
+            while isinstance(item.block, Table) and len(item.cells) < len(item.block.rows):
+                longer = Setter(self._words, room).table(item.block, len(item.cells) + 1)
                 if longer.height > spare:
                     break
                 item = longer
@@ -247,10 +251,10 @@ class Layout:
 def _burden(pages: list[list[Item]], size: float) -> tuple[int, float]:
     """Fewer slides come first. Then larger type, unless it breaks lines or costs a table its rows."""
     items = [item for page in pages for item in page]
-    cut = any(isinstance(item.block, Table) and item.count < len(item.block.rows) for item in items)
+    cut = any(isinstance(item.block, Table) and len(item.cells) < len(item.block.rows) for item in items)
     rows = sum(len(item.rows) for item in items)
     breaks = sum(_cost(before[-1], after[0]) for before, after in pairwise(pages))
-    return len(pages), 1.2 * rows + 4 * breaks + (abs(size - 20) if cut else -size)
+    return len(pages), 1.2 * rows + 8 * breaks + (abs(size - 20) if cut else -size)
 
 
 def _shortened(topics: list[tuple[Topic, list[Slide]]]) -> list[Slide]:

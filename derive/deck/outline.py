@@ -1,10 +1,14 @@
 """What a lecture keeps of the book. The rules know kinds of block, and no kind of network."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
+from sympy import preorder_traversal
+
 from derive.deck.script import Block, Figure, Idea, Results, Script, Section, Table, Text, Work
+from derive.equations.form import Form
 from derive.equations.variable import Variable
 from derive.values.derivation import Derivation
 from derive.working.lines import Line
@@ -25,6 +29,11 @@ class Topic(NamedTuple):
 
 def _roles(variable: Variable) -> Hashable:
     return variable.role, *map(_roles, variable.of)
+
+
+@cache
+def _operations(form: Form) -> Hashable:
+    return tuple(sorted(type(node).__name__ for node in preorder_traversal(form.expr)))
 
 
 def _lines(blocks: Sequence[Block]) -> list[Line]:
@@ -53,11 +62,13 @@ class Outline:
         self._has_matrix: set[str] = set()
         self.topics = [topic for section in script.sections for topic in self._topics(section)]
 
+    def _pattern(self, line: Line) -> Hashable:
+        equation = self._equations.get(line.variable) if line.variable else None
+        return _operations(equation.form) if equation else line.symbol
+
     def _kind(self, line: Line) -> Hashable:
         """Lines of one kind differ only in their indices and numbers."""
-        if line.variable not in self._equations:
-            return line.symbol
-        return _roles(line.variable), self._equations[line.variable].form
+        return line.variable and _roles(line.variable), self._pattern(line)
 
     def _repeats(self, lines: Sequence[Line]) -> bool:
         return bool(lines) and self._worked.issuperset(map(self._kind, lines))
@@ -104,16 +115,16 @@ class Outline:
         ]
 
     def _first_of_series(self, blocks: list[Block]) -> Iterator[Block]:
-        """Of workings with titles: the first, any that is new, and the last if it is of another kind."""
+        """Of workings with titles: the first, and any with other arithmetic that is new or the last."""
         places = [i for i, block in enumerate(blocks) if isinstance(block, Work) and block.title]
         here: set[Hashable] = set()
         skipping = False
         for i, block in enumerate(blocks):
             if isinstance(block, Work) and block.title:
-                kinds = set(map(self._kind, block.lines))
-                if not kinds <= (here if i in (places[0], places[-1]) else here | self._worked):
+                patterns = set(map(self._pattern, block.lines))
+                if not patterns <= here and (i in (places[0], places[-1]) or not self._repeats(block.lines)):
                     yield from (Text("heading", block.title), block)
-                    here, skipping = here | kinds, False
+                    here, skipping = here | patterns, False
                 elif not skipping:
                     yield Text("caption", self._words.passed_over())
                     skipping = True

@@ -44,6 +44,7 @@ class Table(NamedTuple):
     kinds: str
     rows: Sequence[Sequence[Any]]
     caption: str
+    short_caption: str  # without any count of rows, for when some are left out
 
 
 class Figure(NamedTuple):
@@ -81,10 +82,11 @@ def sentences(words: str) -> Iterator[str]:
 class Script:
     def __init__(self) -> None:
         self.sections: list[Section] = []
-        self.words: Any = None  # the catalogue `slides.jinja`
+        self.say: Any = None  # the handbook's catalogue
+        self.words: Any = None  # the slides' own
 
-    def speak(self, words: Any) -> None:
-        self.words = words
+    def speak(self, say: Any, words: Any) -> None:
+        self.say, self.words = say, words
 
     def section(self, title: str, chapter: str = "", is_card: bool = False) -> None:
         self.sections.append(Section(chapter or self.sections[-1].chapter, tidy(title), is_card))
@@ -125,7 +127,13 @@ class Script:
         if rows:
             cells = [[c if k == "b" else tidy(c) for c, k in zip(row, kinds, strict=False)] for row in rows]
             self._add(
-                Table([tidy(head) for head in heads or ()], kinds[: len(rows[0])], cells, tidy(caption))
+                Table(
+                    [tidy(head) for head in heads or ()],
+                    kinds[: len(rows[0])],
+                    cells,
+                    tidy(caption),
+                    self.standing_alone(caption),
+                )
             )
 
     def figure(self, panels: Sequence[Drawing], caption: str) -> None:

@@ -56,10 +56,14 @@ def picture(
     """What follows `![description]`: a PNG and its size, `zoom` times life if that fits in these points."""
     width, height = svg.size(panels)
     width *= min(zoom, widest / width, tallest / height)
-    png = extra("resvg_py").svg_to_bytes(
-        svg.svg_text(handbook, panels), width=round(width * DPI / 72), dpi=72, skip_system_fonts=True
-    )
-    return f"(data:image/png;base64,{b64encode(png).decode()}){{width={width / 72:.3f}in}}"
+    data = b64encode(png(svg.svg_text(handbook, panels), width)).decode()
+    return f"(data:image/png;base64,{data}){{width={width / 72:.3f}in}}"
+
+
+def png(svg_text: str, points: float) -> bytes:
+    """`points` wide."""
+    draw = extra("resvg_py").svg_to_bytes
+    return bytes(draw(svg_text, width=round(points * DPI / 72), dpi=72, skip_system_fonts=True))
 
 
 def repacked(package: bytes, edit: Callable[[str, bytes], bytes] = lambda _, data: data) -> bytes:

@@ -22,7 +22,7 @@ def deck(handbook: Handbook, language: str) -> dict[str, Any]:
     script = Script()
     handbook.render("slides", language, page="script", script=script)
     slides = layout.Layout(script, handbook.derivation, _diagram(handbook, script)).slides
-    return {"slides": slides, "words": script.words, "layout": layout, "measures": items}
+    return {"slides": slides, "say": script.say, "words": script.words, "layout": layout, "measures": items}
 
 
 def _diagram(handbook: Handbook, script: Script) -> Sequence[Drawing]:

@@ -1,0 +1,95 @@
+"""The same deck for PowerPoint."""
+
+import io
+import subprocess
+from functools import cache
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+import pdfplumber
+import pytest
+from support import EXAMPLES, handbook_of, need_module, need_program
+from test_slides import AWKWARD, HOSTILE, dense, slides_of
+
+from derive.formats.pptx import files
+from derive.formats.pptx_text import MC, A, M
+
+
+def made(handbook, language="en"):
+    for module in ("pptx", "pypandoc", "resvg_py"):
+        need_module(module)
+    ((name, data),) = files(handbook, "net", [language])
+    assert name == f"net.{language}.pptx"
+    return data
+
+
+@cache
+def reference(language):
+    return made(handbook_of("reference"), language)
+
+
+def pages_of(data):
+    with ZipFile(io.BytesIO(data)) as package:
+        assert not any(b"External" in package.read(name) for name in package.namelist() if ".rels" in name)
+        count = sum(name.startswith("ppt/slides/slide") for name in package.namelist())
+        return [ElementTree.fromstring(package.read(f"ppt/slides/slide{n + 1}.xml")) for n in range(count)]
+
+
+def text_in(element, kind=A):
+    return "".join(text.text or "" for text in element.iter(kind + "t"))
+
+
+@pytest.mark.parametrize("name", [*EXAMPLES, "long numbers"])
+def test_it_is_the_same_deck_with_native_equations(name):
+    source = AWKWARD.get(name, name)
+    slides = slides_of(source)
+    _, *pages = pages_of(reference("en") if name == "reference" else made(handbook_of(source)))
+    for slide, page in zip(slides, pages, strict=True):
+        assert len(page.findall(".//{*}pic")) == bool(slide.picture)
+        assert "$" not in text_in(page) and "\\" not in text_in(page) + text_in(page, M)
+        assert len(page.findall(f".//{M}oMath")) >= sum(len(item.rows) for item in slide.items)
+        assert all(branch.find(f".//{M}oMath") is None for branch in page.iter(f"{{{MC}}}Fallback"))
+        for part in (part for item in slide.items for row in item.rows for part in row):
+            if part.stage == "result" and "\\" not in (number := part.tex.split()[-1]) and "{" not in number:
+                assert number.replace("-", "−") in text_in(page, M)
+
+
+def test_the_same_config_gives_the_same_bytes():
+    assert made(handbook_of("reference")) == reference("en")
+
+
+def test_the_unit_in_hand_is_lit_in_the_picture():
+    from PIL import Image
+
+    def middle_of_the_light(slide):
+        (picture,) = (shape for shape in slide.shapes if hasattr(shape, "image"))
+        image = Image.open(io.BytesIO(picture.image.blob)).convert("RGB")
+        left, _, right, _ = image.getchannel("B").point(lambda blue: 255 * (blue < 20)).getbbox()
+        return (left + right) / 2 / image.width
+
+    pages = need_module("pptx").Presentation(io.BytesIO(reference("en"))).slides
+    forward = [pages[i] for i, s in enumerate(slides_of("reference"), 1) if s.chapter == "forward" and s.lit]
+    places = [round(middle_of_the_light(page), 1) for page in forward]
+    assert places == sorted(places) and len(set(places)) >= 4
+
+
+def test_the_users_text_stays_text():
+    text = f"# {HOSTILE} ![x](net.yaml) [y](z) `c` \\frac"
+    source = dense(1, 1, title=text, author="1. " + text, notes={"loss": text})
+    cover, *pages = pages_of(made(handbook_of(source)))
+    assert [text_in(paragraph) for paragraph in cover.iter(A + "p")][::2] == [text, "1. " + text]
+    assert any(text in text_in(page) for page in pages)
+
+
+def test_libreoffice_draws_every_slide_with_its_numbers(tmp_path):
+    (tmp_path / "net.pptx").write_bytes(reference("en"))
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = [need_program("soffice"), profile, "--headless", "--convert-to", "pdf", "net.pptx"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    with pdfplumber.open(tmp_path / "net.pdf") as pdf:
+        assert len(pdf.pages) == 1 + len(slides_of("reference"))
+        assert round(pdf.pages[0].width / pdf.pages[0].height, 2) == 1.78
+        text = "".join(c["text"] for page in pdf.pages for c in page.chars).replace(" ", "")
+        assert all(c["bottom"] < page.height for page in pdf.pages for c in page.chars)
+    assert "=0.5×1+(−0.2)×0.5+0.1" in text
+    assert "L=(1/2)(" in text
