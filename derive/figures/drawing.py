@@ -71,13 +71,13 @@ class Drawing:
         path = template.format(*(f"{x:.1f} {y:.1f}" for x, y in points))
         self.shapes.append(Shape(path, style, min(heights), max(heights), name))
 
-    def line(self, points: list[Point], style: str) -> None:
-        self._add("M" + "L".join(["{}"] * len(points)), points, style)
+    def line(self, points: list[Point], style: str, name: str = "") -> None:
+        self._add("M" + "L".join(["{}"] * len(points)), points, style, name)
 
-    def curve(self, start: Point, end: Point, style: str) -> None:
+    def curve(self, start: Point, end: Point, style: str, name: str = "") -> None:
         """Leaves and arrives level."""
         middle = (start[0] + end[0]) / 2
-        self._add("M{}C{} {} {}", [start, (middle, start[1]), (middle, end[1]), end], style)
+        self._add("M{}C{} {} {}", [start, (middle, start[1]), (middle, end[1]), end], style, name)
 
     def arrow(self, points: list[Point], style: str) -> None:
         (x0, y0), (x, y) = points[-2:]

@@ -141,12 +141,13 @@ class Diagram:
         style = "back" if self._kind == "gradients" else "ink"
         for i, y in ends.items():
             for j, y0 in starts.items():
+                name = column.layer.weights[i][j].id if column.layer else ""
                 if not column.edges:
-                    drawing.line([(x0 + RADIUS, y0), (x - RADIUS, y)], "edge")
+                    drawing.line([(x0 + RADIUS, y0), (x - RADIUS, y)], "edge", name)
                     continue
                 port = y + (j - (len(starts) - 1) / 2) * LINE
-                drawing.curve((x0 + RADIUS, y0), (right - column.ports, port), "edge")
-                drawing.line([(right, port), (x - RADIUS, y)], "edge")
+                drawing.curve((x0 + RADIUS, y0), (right - column.ports, port), "edge", name)
+                drawing.line([(right, port), (x - RADIUS, y)], "edge", name)
                 drawing.label(right - column.ports / 2, port, column.edges[i, j], style)
 
     def _units(self, drawing: Drawing, column: Column, x: float, ys: dict[int, float]) -> None:

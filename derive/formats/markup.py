@@ -7,7 +7,8 @@ from html import escape
 from typing import Any
 
 from derive.equations.variable import Variable
-from derive.typeset import breaks, columns, fonts, latex, markdown
+from derive.figures.places import atlas
+from derive.typeset import breaks, columns, fonts, latex, links, markdown
 from derive.typeset.html import math_html
 from derive.typeset.measure import width
 from derive.typeset.prose import pieces
@@ -47,6 +48,9 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "math_html": math_html,
     "width": width,
     "rows": rows,
+    "marked": links.marked,
+    "with_links": links.with_links,
+    "atlas": atlas,
     "broken": breaks.broken,
     "side_by_side": breaks.side_by_side,
     "column_widths": columns.column_widths,

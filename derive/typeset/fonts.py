@@ -1,7 +1,7 @@
 """The fonts, which come as dependencies: their metrics, and cuts of them small enough to embed."""
 
 from base64 import b64encode
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,7 +48,7 @@ def missing(text: str) -> list[str]:
     return sorted(c for c in set(text) if not any(covers(font, c) for font in (TEXT, MATH, HAN)))
 
 
-@cache
+@lru_cache(maxsize=65536)
 def advance(text: str) -> float:
     """The width of mathematics, in ems."""
     shaper = _shaper(MATH)
@@ -58,14 +58,14 @@ def advance(text: str) -> float:
 
 def embedded(text: str, language: str) -> list[tuple[Font, str]]:
     """Each font that `text` needs, cut to its characters, in base 64."""
-    used = {character for character in text + "0123456789. " if ord(character) >= 32}
+    used = {character for character in set(text + "0123456789. ") if ord(character) >= 32}
     # Chinese sets its quotation marks at full width, so there they must not come from the Latin fonts.
     latin = {c for c in used if (covers(TEXT, c) or covers(MATH, c)) and not (language == "zh" and c in "“”")}
     needs = dict.fromkeys((TEXT, BOLD, MATH), latin) | dict.fromkeys((HAN, HAN_BOLD), used - latin)
     return [(font, _cut(font, frozenset({*needed, " "}))) for font, needed in needs.items() if needed]
 
 
-@cache
+@lru_cache(maxsize=64)
 def _cut(font: Font, characters: frozenset[str]) -> str:
     plan = hb.SubsetInput()
     plan.unicode_set.update(set(map(ord, characters)))

@@ -3,8 +3,9 @@
 from functools import lru_cache
 from html import escape
 
+from derive.typeset.links import marked
 from derive.typeset.measure import LEAN, row_width
-from derive.typeset.tex import Fraction, Matrix, Root, Row, Scripts, Tall, parse
+from derive.typeset.tex import Fraction, Link, Matrix, Root, Row, Scripts, Tall, parse
 
 BACK_STEPS = 20  # to the em: the style sheet has a class for each
 
@@ -29,6 +30,8 @@ def _html(row: Row) -> str:
                 )
             case Root(inside):
                 pieces.append(f'√<span class="root">{_html(inside)}</span>')
+            case Link(name, inside):
+                pieces.append(marked(_html(inside), name))
             case Tall(bracket):
                 pieces.append(f'<span class="tall">{bracket}</span>')
             case Matrix(rows):

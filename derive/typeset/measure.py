@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from derive.typeset.fonts import advance
-from derive.typeset.tex import Fraction, Matrix, Root, Row, Scripts, Tall, parse
+from derive.typeset.tex import Fraction, Link, Matrix, Root, Row, Scripts, Tall, parse
 
 SCRIPT = 0.7
 RAISE, DROP = 0.42, 0.24
@@ -35,6 +35,8 @@ def row_width(row: Row) -> float:
                 total += (SCRIPT if small else 1) * (max(row_width(top), row_width(bottom)) + 0.4)
             case Root(inside):
                 total += advance("√") + row_width(inside)
+            case Link(_, inside):
+                total += row_width(inside)
             case Tall():
                 total += 0.5
             case Matrix(rows):

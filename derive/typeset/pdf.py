@@ -6,6 +6,8 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
+from derive.typeset.links import for_paper
+
 _INSTALL = {
     "darwin": "brew install pango",
     "win32": "pacman -S mingw-w64-ucrt-x86_64-pango    (in the shell of MSYS2, from msys2.org)",
@@ -57,7 +59,7 @@ def pdf_bytes(html: str) -> bytes:
     fonts = weasyprint.text.fonts.FontConfiguration()
     embedded_only = weasyprint.urls.URLFetcher(allowed_protocols=["data"])
     # The fonts are already cut to size, and cutting them again would need another system library.
-    pdf: bytes = weasyprint.HTML(string=html, url_fetcher=embedded_only).write_pdf(
+    pdf: bytes = weasyprint.HTML(string=for_paper(html), url_fetcher=embedded_only).write_pdf(
         font_config=fonts, full_fonts=True
     )
     return pdf

@@ -33,7 +33,12 @@ class Matrix(NamedTuple):
     rows: tuple[tuple[Row, ...], ...]
 
 
-Node = str | Scripts | Fraction | Root | Tall | Matrix
+class Link(NamedTuple):
+    name: str
+    inside: Row
+
+
+Node = str | Scripts | Fraction | Root | Tall | Matrix | Link
 Row = tuple[Node, ...]
 
 GLUE = "\xa0"
@@ -59,7 +64,8 @@ _PLAIN = {
     **{r"\checkmark": "✓", r"\epsilon": "𝜖", r"\varepsilon": "𝜀", r"\infty": "∞"},
 }
 _OPENING = ("(", "[", ",", ":", r"\lvert", *_BREAKING, *_BINDING)
-_TOKEN = re.compile(r"\\(?:begin|end)\{bmatrix\}|\\[A-Za-z]+|\\.|[\d.]+|\S")
+_TOKEN = re.compile(r"\\(?:begin|end)\{bmatrix\}|\\href\{#[^}]*\}|\\[A-Za-z]+|\\.|[\d.]+|\S")
+_HREF = r"\href{#"
 _ENDS = ("}", "&", "\\\\", r"\end{bmatrix}", "")
 
 
@@ -141,6 +147,8 @@ def _atom(token: str, tokens: list[str], style: str, spaced: bool) -> Row:
             return (token + GLUE * spaced,)
     if token in _PLAIN:
         return (_PLAIN[token],)
+    if token.startswith(_HREF):
+        return (Link(token[len(_HREF) : -1], _group(tokens, style, spaced)),)
     if token[0] == "\\" and token[1:] not in GREEK:
         raise ValueError(f"{token} is not in the subset of TeX that the handbook sets")
     letter = GREEK[token[1:]] if token[0] == "\\" else token

@@ -15,7 +15,7 @@ from derive.values.derivation import Derivation
 from derive.values.rounding import SHORT, Numeral, first_digits, in_full, rounded
 from derive.working.calculator import Calculator, Operand, Sum, worked_out
 from derive.working.notation import FUNCTIONS, Notation
-from derive.working.printers import Numbers, Python, Symbols, tex_numeral
+from derive.working.printers import Linked, Numbers, Python, Symbols, link, tex_numeral
 
 MOST_TERMS = 64  # a longer sum is printed with an ellipsis, unless the config asks for full detail
 EQUAL, ABOUT = "=", r"\approx"
@@ -25,6 +25,19 @@ class Stage(NamedTuple):
     relation: str
     tex: str
     work: str = ""  # the same in Python, for a stage of arithmetic
+    linked: str = ""  # the same with \href around each number that comes from elsewhere, if any does
+
+
+class Quoted(str):
+    """A quantity's number as TeX. It remembers the quantity, so that a table's cell can lead to its line."""
+
+    variable: Variable
+
+    @classmethod
+    def of(cls, variable: Variable, numeral: Numeral) -> "Quoted":
+        quoted = cls(tex_numeral(numeral.text))
+        quoted.variable = variable
+        return quoted
 
 
 class Line(NamedTuple):
@@ -82,16 +95,21 @@ class Working:
         if self.derivation.settle:
             value = worked_out(equation.form.expr, [operand.value for operand in operands])
         workable = not (equation.form.is_constant or self._too_long(equation.form.expr))
-        arithmetic, result = self.arithmetic(opened(equation.form) if workable else None, operands, value)
+        expr = opened(equation.form) if workable else None
+        names = [operand.id for operand in equation.operands] if workable else []
+        arithmetic, result = self.arithmetic(expr, operands, value, names)
+        if expr is not None and expr.is_Symbol:  # A copy: its number was made in another line.
+            result = result._replace(linked=link(names[POSITION[expr]], result.tex))
         stages = [Stage(EQUAL, tex) for tex in formulas][1:]
         return Line(symbol, stages, arithmetic, result, self.aside(self.derivation[variable]), variable)
 
     def arithmetic(
-        self, expr: Expr | None, operands: list[Operand], value: Number
+        self, expr: Expr | None, operands: list[Operand], value: Number, names: Sequence[str] = ()
     ) -> tuple[list[Stage], Stage]:
         """From the numbers put in to the result. A stage that no calculator could follow is left out."""
         shown = rounded(value, self.config.decimals)
-        stages, before = [], value
+        stages: list[Stage] = []
+        before = value
         while expr is not None and not expr.is_Atom:
             numerals = self.calculator.fit(operands, [Sum(expr, range(len(operands)), shown)])
             if numerals is None:
@@ -100,7 +118,8 @@ class Working:
             now = worked_out(expr, values)
             whole = all(relation(o.value, v) == EQUAL for o, v in zip(operands, values, strict=True))
             sign = EQUAL if whole else relation(before, now)
-            stages.append(Stage(sign, Numbers(texts).print(expr), Python(texts).print(expr)))
+            linked = Linked(texts, names).print(expr) if names and not stages else ""
+            stages.append(Stage(sign, Numbers(texts).print(expr), Python(texts).print(expr), linked))
             before = now
             expr, operands = _multiplied_out(expr, operands, values)
         return stages, Stage(relation(before, shown.value), tex_numeral(shown.text))

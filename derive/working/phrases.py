@@ -14,7 +14,7 @@ from derive.values.arithmetic import Number
 from derive.values.program import Program
 from derive.values.rounding import in_full, rounded, significant
 from derive.working.calculator import Operand, worked_out
-from derive.working.lines import Line, Working, exact_tex, opened, relation
+from derive.working.lines import Line, Quoted, Working, exact_tex, opened, relation
 from derive.working.notation import FUNCTIONS
 from derive.working.printers import Place, Symbols, tex_numeral
 from derive.working.tables import digits_wide
@@ -49,11 +49,11 @@ class Phrases:
         self.unit, self.level = notation.unit, notation.layer
 
     def num(self, variable: Variable) -> str:
-        return tex_numeral(self._working.numeral(variable).text)
+        return Quoted.of(variable, self._working.numeral(variable))
 
     def shown(self, variable: Variable) -> str:
         """Always to the same places, for a column of a table."""
-        return tex_numeral(self._working.shown(variable).text)
+        return Quoted.of(variable, self._working.shown(variable))
 
     def stated(self, variable: Variable) -> str:
         sign = relation(self._derivation[variable], self._working.numeral(variable).value)

@@ -142,7 +142,7 @@ class Numbers(Printer):
 
     def call(self, name: str, args: list[str]) -> str:
         inside = ", ".join(args)
-        if name == "exp" and not any(tall in inside for tall in ("^", "frac")):
+        if name == "exp" and not any(tall in inside for tall in ("^", "frac{")):
             return rf"\mathrm{{e}}^{{{inside}}}"
         if drawn := {"Pi": r"\pi ", "sqrt": rf"\sqrt{{{inside}}}", "Abs": rf"\lvert {inside}\rvert "}.get(
             name
@@ -150,6 +150,22 @@ class Numbers(Printer):
             return drawn
         name = {"log": "ln", **_EXTREMES}.get(name, name)
         return FUNCTIONS.get(name, rf"\mathrm{{{name}}}") + self.bracket(inside)
+
+
+def link(name: str, tex: str) -> str:
+    return rf"\href{{#{name}}}{{{tex}}}"
+
+
+class Linked(Numbers):
+    """Each number is marked with the id of the quantity that it is the value of."""
+
+    def __init__(self, operands: Sequence[str], names: Sequence[str]) -> None:
+        super().__init__(operands)
+        self._names = names
+
+    def print(self, expr: Expr, place: Place = Place.ALONE) -> str:
+        tex = super().print(expr, place)
+        return link(self._names[POSITION[expr]], tex) if expr.is_Symbol else tex
 
 
 class Symbols(Numbers):

@@ -1,0 +1,126 @@
+"""A number leads to the line that made it, and a line lights its place in the diagram."""
+
+import json
+import re
+from fractions import Fraction
+
+import pytest
+from support import EXAMPLES, handbook_of
+
+from derive.typeset.html import math_html
+from derive.typeset.links import for_paper
+
+WIDE = {"input": [1, 2], "target": [1], "layers": [{"units": 12, "activation": "tanh"}, {"units": 1}]}
+
+
+def places_of(source, *settings):
+    page = handbook_of(source, *settings).page("en")
+    return json.loads(re.search(r'id="page-atlas">(.*?)</script>', page)[1])["places"]
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_marked_number_is_the_value_of_its_quantity(name):
+    handbook = handbook_of(name)
+    page, derivation = handbook.page("en"), handbook.derivation
+    numbers = re.findall(r'<a data-of="([^"]*)"[^>]*>\(?(−?\d+\.?(\d*))\)?</a>', page)
+    assert len(numbers) > 20
+    for quantity, text, places in numbers:
+        error = Fraction(text.replace("−", "-")) - Fraction(
+            *derivation[derivation.ids[quantity]].as_integer_ratio()
+        )
+        assert abs(error) <= Fraction(1, 2 * 10 ** len(places)), quantity
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_marks_change_nothing_that_is_printed(name):
+    stages = [s for line in handbook_of(name).printed.values() for s in (*line.arithmetic, line.result)]
+    assert any(stage.linked for stage in stages)
+    for stage in stages:
+        assert "href" not in stage.tex
+        assert for_paper(math_html(stage.linked or stage.tex)) == math_html(stage.tex)
+
+
+@pytest.mark.parametrize(
+    "case", [*((name,) for name in EXAMPLES), ("reference", "chapters=[backward]"), (WIDE,)]
+)
+def test_every_link_has_a_line_and_none_reaches_the_pdf(case):
+    page = handbook_of(*case).page("en")
+    targets = set(re.findall(r'<a data-of="[^"]*" href="#([^"]*)"', page))
+    assert targets
+    assert targets <= set(re.findall(r'<p id="([^"]*)"', page))
+    assert "<a " not in for_paper(page).partition("<main>")[2]
+
+
+def test_places_follow_the_equations():
+    places = places_of("reference")
+    assert places["z3[2]"] == places["a3[2]"] == places["dL/db3[2]"] == places["h3[2]@1"] == ["h3[2]"]
+    assert places["dL/dW3[1,2]"] == places["W3[1,2]@1"] == places["change:W3[1,2]"] == ["W3[1,2]"]
+    assert places["dL/dh1[1]:z2"] == ["h1[1]"]
+    assert places["L"] == ["yhat[1]"]
+    softmax = places_of("softmax")
+    assert all(len(found) == 1 for name, found in softmax.items() if name.startswith("z"))
+    assert places_of("xor", "steps=1", "detail=full")["z1[2]#3"] == ["h1[2]#1"]
+
+
+def test_a_unit_that_the_diagram_leaves_out_lights_nothing():
+    places = places_of(WIDE)
+    assert (places["z1[9]"], places["z1[12]"]) == ([], ["h1[12]"])
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    pages, errors = [], []
+
+    def open_page(width=1366, source="reference", **options):
+        path = tmp_path / "page.html"
+        path.write_text(handbook_of(source).page("en"), encoding="utf-8")
+        pages.append(page := browser.new_page(viewport={"width": width, "height": 720}, **options))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not errors
+
+
+def lit(page, kind="lit"):
+    return page.eval_on_selector_all(f"#page-dock .{kind}", "paths => paths.map(path => path.dataset.name)")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_number_leads_to_its_line_and_back(opened, scripts):
+    page = opened(java_script_enabled=scripts)
+    line = page.locator('[id="dL/dW3[1,2]"]')
+    line.get_by_text("0.370", exact=True).click()
+    assert page.locator(":target").get_attribute("id") == "h2[2]"
+    assert 0 < page.locator(":target").bounding_box()["y"] < 720
+    page.go_back()
+    assert 0 < line.bounding_box()["y"] < 720
+    page.locator("#summary td").get_by_text("−0.730").click()
+    assert page.locator(":target").get_attribute("id") == "dL/db5[1]"
+
+
+def test_pointing_lights_the_diagram_beside_the_line(opened):
+    page = opened()
+    line = page.locator('[id="dL/dW3[1,2]"]')
+    line.hover(position={"x": 2, "y": 10})
+    assert (lit(page), lit(page, "near")) == (["W3[1,2]"], ["h3[1]", "h2[2]"])
+    dock, box = page.locator("#page-dock").bounding_box(), line.bounding_box()
+    assert box["x"] + box["width"] <= dock["x"] <= 1366 - dock["width"]
+    assert 0 <= dock["y"] <= 720 - dock["height"]
+    line.locator("a").last.focus()
+    assert lit(page) == ["h2[2]"]
+
+
+def test_on_a_phone_a_tap_shows_the_diagram_and_another_hides_it(opened):
+    page = opened(375, has_touch=True)
+    dock = page.locator("#page-dock")
+    assert not dock.is_visible()
+    page.locator('[id="z2[1]"]').tap(position={"x": 2, "y": 10})
+    assert dock.is_visible()
+    assert lit(page) == ["h2[1]"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    dock.tap()
+    assert not dock.is_visible()
