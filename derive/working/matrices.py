@@ -15,7 +15,7 @@ from derive.values.rounding import Numeral
 from derive.working.calculator import Sum, worked_out
 from derive.working.lines import ABOUT, EQUAL, Line, Stage, Working, relation
 from derive.working.notation import FUNCTIONS
-from derive.working.printers import Numbers, Place, tex_numeral
+from derive.working.printers import Numbers, Place, link, tex_numeral
 from derive.working.tables import ACROSS
 
 MOST_ROWS, MOST_COLUMNS = 6, 4  # a larger matrix is printed by name and shape alone
@@ -131,7 +131,10 @@ class Matrices:
     def _numbers(self, block: Block, spell: Callable[[Variable], Numeral]) -> Stage:
         numerals = {variable: spell(variable) for variable in chain(*block.rows)}
         exact = all(relation(self.working.derivation[v], n.value) == EQUAL for v, n in numerals.items())
-        return Stage(EQUAL if exact else ABOUT, _bracketed(block, {v: n.text for v, n in numerals.items()}))
+        texts = {variable: numeral.text for variable, numeral in numerals.items()}
+        return Stage(
+            EQUAL if exact else ABOUT, _bracketed(block, texts), linked=_bracketed(block, texts, True)
+        )
 
     def line(self, identity: Identity) -> Line:
         result, terms = identity
@@ -167,12 +170,15 @@ class Matrices:
             else _bracketed(block, texts)
             for block in blocks
         }
+        linked = printed | {
+            block: _bracketed(block, texts, True) for block in blocks if block.rows != ((L2,),)
+        }
         whole = {relation(o.value, n.value) for o, n in zip(operands, numerals, strict=True)}
         ends = {
             relation(worked_out(s.expr, [numerals[i].value for i in s.picks]), s.result.value) for s in sums
         }
         first, last = (EQUAL if signs == {EQUAL} else ABOUT for signs in (whole, ends))
-        return [Stage(first, _joined(identity.terms, printed))], last
+        return [Stage(first, _joined(identity.terms, printed), linked=_joined(identity.terms, linked))], last
 
 
 def _sum_of(products: list[Vector]) -> Expr:
@@ -186,8 +192,12 @@ def _joined(terms: list[Term], printed: dict[Block, str]) -> str:
     return " + ".join(printed[t.left] + (t.operation + printed[t.right] if t.right else "") for t in terms)
 
 
-def _bracketed(block: Block, texts: dict[Variable, str]) -> str:
+def _bracketed(block: Block, texts: dict[Variable, str], linked: bool = False) -> str:
+    def entry(variable: Variable) -> str:
+        tex = tex_numeral(texts[variable])
+        return link(variable.id, tex) if linked else tex
+
     if block.shape == (1, 1):
-        return f"[{tex_numeral(texts[block.rows[0][0]])}]"
-    rows = (" & ".join(tex_numeral(texts[variable]) for variable in row) for row in block.rows)
+        return f"[{entry(block.rows[0][0])}]"
+    rows = (" & ".join(map(entry, row)) for row in block.rows)
     return r"\begin{bmatrix}" + r" \\ ".join(rows) + r"\end{bmatrix}"
