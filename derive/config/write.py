@@ -16,15 +16,18 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-def _number(dumper: _Dumper, number: Fraction) -> yaml.Node:
+def number_text(number: Fraction) -> str:
     try:
         decimal = Context(limits.DIGITS, traps=[Inexact]).divide(
             Decimal(number.numerator), number.denominator
         )
     except Inexact:
-        text = str(number)
-    else:
-        text = f"{decimal:f}" if len(f"{decimal:f}") < limits.DIGITS else f"{decimal.normalize():e}"
+        return str(number)
+    return f"{decimal:f}" if len(f"{decimal:f}") < limits.DIGITS else f"{decimal.normalize():e}"
+
+
+def _number(dumper: _Dumper, number: Fraction) -> yaml.Node:
+    text = number_text(number)
     return dumper.represent_scalar(dumper.resolve(yaml.ScalarNode, text, (True, False)), text)
 
 
