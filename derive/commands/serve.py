@@ -1,0 +1,36 @@
+"""`derive serve`"""
+
+import gc
+from argparse import Namespace
+from contextlib import suppress
+
+from derive.commands.build import derive
+from derive.commands.options import read_options
+from derive.refusal import Failure, Fault, Refusal
+
+LAST_PORT = 65_535
+
+
+def run(options: Namespace) -> None:
+    if not 0 <= options.port <= LAST_PORT:
+        raise Refusal(Fault("--port", 0, f"there is no port {options.port}. Give one up to {LAST_PORT}."))
+    read_options(options)  # A refusal does not wait for the imports below.
+    from derive.live.preview import Preview
+    from derive.live.server import Server
+
+    preview = Preview(options.config, lambda: read_options(options)[0], derive, options.templates)
+    preview.page(None, {})  # Faults in the templates show now, and the first visit is quick.
+    try:
+        server = Server(preview, options.port)
+    except OSError as error:
+        raise Failure(
+            f"Port {options.port} can't be used ({error.strerror}). Choose another with --port."
+        ) from None
+    # Each edit leaves a handbook behind, so the collector must run. What is loaded by now stays, and
+    # searching it again would only make some edit wait.
+    gc.collect()
+    gc.freeze()
+    gc.enable()
+    with server, suppress(KeyboardInterrupt):
+        print(f"Open {server.url} and edit {options.config}. Ctrl+C stops.", flush=True)
+        server.serve_forever()

@@ -1,0 +1,155 @@
+"""HTTP for the live page, and for nothing else: no path names a file."""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
+from threading import Lock
+from typing import Any
+
+from derive.config.keys import LANGUAGES
+from derive.live.preview import Edit, Edits, Preview, stamp
+from derive.refusal import Failure, Refusal
+
+ADDRESS = "127.0.0.1"
+MOST_BYTES = 65_536  # of a request: over a thousand edits
+TICK = 0.01  # seconds between looks at the config
+HEARTBEAT = 500  # ticks between writes that find out whether the page is still open
+
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Content-Security-Policy": "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "font-src data:; connect-src 'self'; frame-ancestors 'none'",
+}
+
+
+class Server(ThreadingHTTPServer):
+    allow_reuse_address = sys.platform != "win32"  # There it would let two servers share a port.
+
+    def __init__(self, preview: Preview, port: int) -> None:
+        super().__init__((ADDRESS, port), _Handler)
+        self.preview, self.lock = preview, Lock()
+        port = self.server_address[1]
+        self.url = f"http://{ADDRESS}:{port}/"
+        self.hosts = {f"{name}:{port}".removesuffix(":80") for name in (ADDRESS, "localhost")}
+
+    def server_bind(self) -> None:
+        TCPServer.server_bind(
+            self
+        )  # HTTPServer's own looks up the machine's name, which may ask the network.
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(error := sys.exception(), OSError):  # That is a tab being closed.
+            print(f"A request failed: {error!r}", file=sys.stderr)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+    timeout = 30
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        pages = {"/": None} | {f"/?lang={language}": language for language in LANGUAGES.names}
+        if not self._is_own():
+            self.send_error(HTTPStatus.FORBIDDEN)
+        elif self.path == "/saves":
+            self._announce_saves()
+        elif self.path in pages:
+            answer = self._answer(lambda preview: {"page": preview.page(pages[self.path], {})})
+            if "page" in answer:
+                self._send("text/html", answer["page"])
+            else:
+                self._send("text/plain", answer["message"], HTTPStatus.INTERNAL_SERVER_ERROR)
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "")
+        if not (self._is_own() and "Origin" in self.headers):
+            self.send_error(HTTPStatus.FORBIDDEN)
+        elif self.path not in _ACTIONS:
+            self.send_error(HTTPStatus.NOT_FOUND)
+        elif not length.isdecimal():
+            self.send_error(HTTPStatus.LENGTH_REQUIRED)
+        elif float(length) > MOST_BYTES:
+            self.send_error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        elif request := _read_request(self.rfile.read(int(length))):
+            answer = self._answer(lambda preview: _ACTIONS[self.path](preview, *request))
+            self._send("application/json", json.dumps(answer))
+        else:
+            self.send_error(HTTPStatus.BAD_REQUEST)
+
+    def _is_own(self) -> bool:
+        """Host stops a site whose name is pointed at this address. Origin stops other sites' scripts."""
+        host = self.headers.get("Host")
+        return host in self.server.hosts and self.headers.get("Origin") in (None, f"http://{host}")
+
+    def _answer(self, work: Callable[[Preview], dict[str, Any]]) -> dict[str, Any]:
+        preview = self.server.preview
+        with self.server.lock:
+            try:
+                preview.refresh()
+                return work(preview) | {"message": preview.fault}
+            except (Refusal, Failure) as error:
+                culprits = [fault.source for fault in error.faults] if isinstance(error, Refusal) else []
+                return {"message": f"{preview.fault}\n{error}".strip(), "culprits": culprits}
+            except Exception as error:  # A fault of ours must not end the lecture.
+                return {"message": f"The page could not be made: {error!r}"}
+
+    def _announce_saves(self) -> None:
+        """Server-sent events. A save is announced once the file has stood for a tick, not half written."""
+        self._start("text/event-stream")
+        path = self.server.preview.path
+        announced, before = "", stamp(path)
+        while True:
+            for _ in range(HEARTBEAT):
+                now = stamp(path)
+                if now == before != announced:
+                    self.wfile.write(f"data: {now}\n\n".encode())
+                    announced = now
+                before = now
+                time.sleep(TICK)
+            self.wfile.write(b":\n\n")
+
+    def _start(self, kind: str, status: HTTPStatus = HTTPStatus.OK) -> None:
+        self.send_response(status)
+        for name, value in (_HEADERS | {"Content-Type": f"{kind}; charset=utf-8"}).items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def _send(self, kind: str, text: str, status: HTTPStatus = HTTPStatus.OK) -> None:
+        self._start(kind, status)
+        self.wfile.write(text.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Each keystroke is a request, so a log would bury the address."""
+
+
+def _read_request(body: bytes) -> tuple[str | None, Edits] | None:
+    try:
+        request = json.loads(body)
+        language, edits = request["language"], {name: Edit(*edit) for name, edit in request["edits"].items()}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return None
+    is_text = all(isinstance(part, str) for edit in edits.values() for part in edit)
+    return (language, edits) if is_text and language in (None, *LANGUAGES.names) else None
+
+
+def _page(preview: Preview, language: str | None, edits: Edits) -> dict[str, Any]:
+    standing = preview.standing(edits)
+    return {"page": preview.page(language, standing), "edits": standing}
+
+
+def _config(preview: Preview, language: str | None, edits: Edits) -> dict[str, Any]:
+    return {
+        "config": preview.config_text(preview.standing(edits)),
+        "name": f"{preview.path.stem}-what-if.yaml",
+    }
+
+
+_ACTIONS = {"/page": _page, "/config": _config}

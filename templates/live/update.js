@@ -1,0 +1,54 @@
+// Turns the page into a newer one, and keeps the reader's place in it.
+
+// Changes only what differs, so focus, folds and sideways scrolling survive, and little is laid out again.
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeName !== fresh.nodeName || old.nodeType !== Node.ELEMENT_NODE) return old.replaceWith(fresh);
+  for (const name of old.getAttributeNames()) {
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  const olds = [...old.childNodes], news = [...fresh.childNodes];
+  news.forEach((node, i) => (i < olds.length ? patch(olds[i], node) : old.append(node)));
+  olds.slice(news.length).forEach((node) => node.remove());
+}
+
+const blocksIn = (root) => [...root.querySelectorAll("h1, h2, h3, h4, p, tr, figure")];
+// New numbers leave a block the same block.
+const keyOf = (block) => block.id || block.nodeName + block.textContent.replace(/[\d\s.−=≈()]/g, "");
+
+// Notes the blocks in view, and returns a function that puts the first that still exists back where it was.
+// A remark may come or go and the language may change, so the blocks above are noted too.
+function notePlace() {
+  const section = [...document.querySelectorAll("section")].findLast((s) => s.getBoundingClientRect().top < 1);
+  if (!section) return () => {};
+  const marks = blocksIn(section).map((block, i) => ({ i, key: keyOf(block), top: block.getBoundingClientRect().top }));
+  const distance = ({ top }) => (top >= 0 && top < innerHeight ? top : innerHeight + Math.abs(top));
+  marks.sort((a, b) => distance(a) - distance(b));
+  const name = section.id, start = section.getBoundingClientRect().top;
+  return () => {
+    const now = document.getElementById(name);
+    if (!now) return;
+    const blocks = blocksIn(now), keys = blocks.map(keyOf);
+    for (const { i, key, top } of marks) {
+      const twins = [...keys.keys()].filter((j) => keys[j] === key).sort((a, b) => Math.abs(a - i) - Math.abs(b - i));
+      if (twins.length) return scrollBy(0, blocks[twins[0]].getBoundingClientRect().top - top);
+    }
+    scrollBy(0, now.getBoundingClientRect().top - start);
+  };
+}
+
+async function showPage(html) {
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  const restore = notePlace();
+  document.documentElement.lang = fresh.documentElement.lang;
+  document.getElementById("page-dock")?.remove();
+  patch(document.head, fresh.head);
+  patch(document.body, fresh.body);
+  redrawDock();
+  restore();
+  // New characters bring new fonts, which move the text once more.
+  if (document.fonts.status === "loading") await document.fonts.ready.then(restore);
+}
