@@ -193,7 +193,7 @@ def expect_loss(page, source, *settings):
     """The page's line for the loss after the step ends as a build's does."""
     handbook = handbook_of(source, *settings)
     line = handbook.working.line(handbook.derivation.ids["L@1"])
-    expect(page.locator('[id="L@1"]')).to_contain_text(re.match(r"\d\.\d+", line.aside)[0])
+    expect(page.locator('[id="L@1"]')).to_contain_text(re.match(r"[\d.]+", line.aside)[0])
 
 
 def top(page, name):
