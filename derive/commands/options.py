@@ -19,10 +19,20 @@ FORMATS = Several({name: _SYNONYMS.get(name, ()) for name in NAMES})
 def read_options(options: Namespace) -> tuple[Config, tuple[str, ...]]:
     """The config, with `--set` and `--lang` applied, and the formats. A command may lack any option."""
     faults: list[Fault] = []
+    with noting(faults):
+        config = load_config(options.config, getattr(options, "set", None) or ())
+    with noting(faults):
+        chosen = read_choices(options)
+    if faults:
+        raise Refusal(*faults)
+    return replace(config, language=chosen.get("lang", config.language)), chosen.get("format", ())
+
+
+def read_choices(options: Namespace) -> dict[str, tuple[str, ...]]:
+    """`--format` and `--lang`, where they are given. The folders are checked too."""
+    faults: list[Fault] = []
     given = {name: value for name, value in vars(options).items() if value is not None}
     chosen = {}
-    with noting(faults):
-        config = load_config(options.config, given.get("set", ()))
     for name, field in (("format", FORMATS), ("lang", LANGUAGES)):
         if name in given:
             with noting(faults):
@@ -35,7 +45,13 @@ def read_options(options: Namespace) -> tuple[Config, tuple[str, ...]]:
             check_folder(options.out)
     if faults:
         raise Refusal(*faults)
-    return replace(config, language=chosen.get("lang", config.language)), chosen.get("format", ())
+    return chosen
+
+
+def only_formats(formats: tuple[str, ...], offered: tuple[str, ...]) -> None:
+    if others := [name for name in formats if name not in offered]:
+        message = f"this command does not write {quoted(others[0])}. Choose from: {', '.join(offered)}."
+        raise Refusal(Fault("--format", 0, message))
 
 
 def check_templates(folder: Path) -> None:
