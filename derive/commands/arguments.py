@@ -55,4 +55,38 @@ def parser() -> ArgumentParser:
     serve.add_argument("config", **default_config)
     serve.add_argument("--port", type=int, default=0, help="default: any that is free")
 
+    encoding: Any = {"metavar": "NAME", "help": "of a CSV file, such as gbk; default: UTF-8"}
+
+    exercise = command("exercise", "write fair variants, with question sheets and keys", *_OPTIONS)
+    exercise.add_argument("config", type=Path)
+    exercise.add_argument("--variants", default="1", metavar="N", help="default: 1")
+    exercise.add_argument("--seed", default="0", metavar="S", help="default: 0")
+    exercise.add_argument(
+        "--ask",
+        default="forward,loss,backward,gradients,update",
+        metavar="LIST",
+        help="any of the default's parts, 'after' (the new loss), dL/dW3, or ids; default: %(default)s",
+    )
+    exercise.add_argument(
+        "--format", metavar="LIST", help="html, pdf, json; default: html, and sheets as pdf too"
+    )
+
+    check = command("check", "judge claimed values, and name the slips", "--set", "--lang")
+    check.add_argument("config", type=Path)
+    check.add_argument("answers", type=Path, help="a CSV or XLSX file with the columns id,value")
+    check.add_argument("--json", action="store_true", help="print the verdicts for a program")
+    check.add_argument("--encoding", **encoding)
+
+    mark = command("mark", "mark a class against an exercise's variants", "--out", "--lang", "--templates")
+    mark.add_argument("folder", type=Path, metavar="DIR", help="where `derive exercise` wrote")
+    mark.add_argument("answers", type=Path, help="the answer table, filled in: CSV or XLSX")
+    mark.add_argument("--format", default="html", metavar="LIST", help="html, pdf; default: html")
+    mark.add_argument(
+        "--follow-through",
+        default="1",
+        metavar="CREDIT",
+        help="from 0 to 1, for an answer that only carries a mistake on; default: 1",
+    )
+    mark.add_argument("--encoding", **encoding)
+
     return top

@@ -1,0 +1,161 @@
+"""`derive exercise`"""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from derive.commands.options import only_formats, read_options
+from derive.config import load_config, read_config
+from derive.config.document import Node
+from derive.config.fields import Whole
+from derive.config.write import config_text
+from derive.formats import Files
+from derive.homework.folder import MANIFEST, MOST_VARIANTS, Exercise, continued, stem
+from derive.refusal import Fault, Refusal
+
+if TYPE_CHECKING:
+    from derive.commands.crew import Made
+    from derive.homework.variants import Drawer, Unfair, Variant
+
+SPARE_DRAWS = 30
+MOST_REASONS = 5
+
+
+@dataclass(frozen=True)
+class Order:
+    """What each variant's pages are made from."""
+
+    asked: tuple[str, ...]
+    languages: Sequence[str]
+    sheets: Sequence[str]  # formats
+    keys: Sequence[str]
+    templates: Path | None
+
+
+def run(options: Namespace) -> None:
+    config, formats = read_options(options)
+    only_formats(formats, ("html", "pdf", "json"))
+    count = Whole(1, MOST_VARIANTS).read(Node("--variants", 0, options.variants), "variants")
+    seed = Whole(0, 10**18).read(Node("--seed", 0, options.seed), "seed")
+    # Imported only now, so that a refusal does not wait for SymPy.
+    from derive.commands.crew import Delivery, spread
+    from derive.homework.questions import Questions
+    from derive.homework.variants import model_of
+
+    # Without --lang, so that a later run may add a language to the same variants.
+    model = model_of(load_config(options.config, options.set))
+    asked = tuple(variable.id for variable in Questions(model).chosen(options.ask))
+    # The practice page holds its answers, so it gets numbers that no student is set.
+    practice, *texts = _draw(config_text(model.config), config.source, asked, seed, count + 1)
+    exercise = continued(options.out, Exercise(count, seed, list(asked), list(config.language)), texts)
+
+    delivery = Delivery(options.out)
+    variants = {f"{stem(number)}.yaml": text.encode() for number, text in enumerate(texts, 1)}
+    delivery.add({MANIFEST: exercise.text.encode(), **variants})
+    delivery.check()
+    tables = _answer_tables(exercise, options.templates)
+    kept = [name for name, data in tables.items() if _differs(options.out / name, data)]
+    delivery.add({name: data for name, data in tables.items() if name not in kept})
+    # Sheets are printed. Keys are looked up, and as PDFs would take most of the time.
+    order = Order(asked, config.language, formats or ("html", "pdf"), formats or ("html",), options.templates)
+    for files in spread(
+        partial(_pages, order), list(enumerate([practice, *texts])), "Typesetting", "variant"
+    ):
+        delivery.add(files)
+    delivery.check()
+
+    _report(options.out, count, len(asked), kept)
+
+
+def _report(out: Path, variants: int, questions: int, kept: list[str]) -> None:
+    print(f"Wrote to {out}. Variants: {variants:,}. Questions in each: {questions}.")
+    print("For students: sheets/, and practice.*.html, which has numbers of its own")
+    print("For you alone: keys/")
+    for name in kept:
+        print(f"Kept {out / name} as it is, since it may hold answers. Remove it to get a blank one.")
+    print(f"To mark, fill in an answer table and run: derive mark {out} {out / 'answers.csv'}")
+
+
+def _draw(text: str, source: str, asked: tuple[str, ...], seed: int, count: int) -> list[str]:
+    """The first draws that are fair and differ in their answers. Asking for more leaves these as they are."""
+    from derive.commands.crew import spread
+    from derive.homework.variants import Unfair
+
+    draw = partial(_drawn, text, asked, seed)
+    found: dict[tuple[str, ...], str] = {}
+    tried, faults = 0, list[str]()
+    while len(found) < count and tried < (3 * count + SPARE_DRAWS if found else 3):
+        batch = range(tried, tried + (count - len(found) if found else 1))
+        tried = batch.stop
+        for result in spread(draw, batch, "Drawing", "variant"):
+            if isinstance(result, Unfair):
+                faults = result.faults
+            else:
+                found.setdefault(result.answers, result.text)
+    if len(found) == count:
+        return list(found.values())
+    if found:
+        cause = f"only {len(found) - 1} fair variants with different answers were found"
+        raise Refusal(Fault(source, 0, f"{cause}. Lower --variants, add to --ask, or raise 'decimals'."))
+    raise Refusal(
+        *(Fault(source, 0, f"no fair variant was found: {fault}") for fault in faults[:MOST_REASONS])
+    )
+
+
+def _drawn(text: str, asked: tuple[str, ...], seed: int, index: int) -> "Variant | Unfair":
+    return _drawer(text, asked, seed).draw(index)
+
+
+@lru_cache(maxsize=1)
+def _drawer(text: str, asked: tuple[str, ...], seed: int) -> "Drawer":
+    """Made once in each process, from text, since a derivation can't be sent to one."""
+    from derive.homework.variants import Drawer, model_of
+
+    model = model_of(read_config(text))
+    return Drawer(model, [model.ids[name] for name in asked], seed)
+
+
+def _answer_tables(exercise: Exercise, templates: Path | None) -> dict[str, bytes]:
+    from derive.homework.pages import words
+    from derive.homework.workbook import csv_bytes, xlsx_bytes
+
+    heads = ("student", "name", "variant")
+    rows = [["", "", str(number), *[""] * len(exercise.asked)] for number in range(1, exercise.variants + 1)]
+    tables = {"answers.csv": csv_bytes([[*heads, *exercise.asked], *rows])}
+    for language in exercise.language:
+        say = words(language, templates)
+        header = [*(say.columns[head] for head in heads), *exercise.asked]
+        tables[f"answers.{language}.xlsx"] = xlsx_bytes({say.answers_word(): [header, *rows]}, len(heads))
+    return tables
+
+
+def _differs(path: Path, data: bytes) -> bool:
+    try:
+        return path.read_bytes() != data
+    except OSError:
+        return path.exists()
+
+
+def _pages(order: Order, job: tuple[int, str]) -> "Made":
+    from derive.commands.crew import made
+
+    return made(_files(order, *job))
+
+
+def _files(order: Order, number: int, text: str) -> Files:
+    from derive.commands.crew import page_files
+    from derive.formats.json import json_text
+    from derive.homework.pages import Problem
+
+    problem, name = Problem(read_config(text), order.asked, order.templates), stem(number)
+    for language in order.languages:
+        if not number:
+            yield f"practice.{language}.html", problem.practice(language).encode()
+        elif set(order.sheets) != {"json"}:
+            yield from page_files(f"sheets/{name}.{language}", problem.sheet(language, number), order.sheets)
+            yield from page_files(f"keys/{name}.{language}", problem.key(language, number), order.keys)
+    if number and "json" in order.keys:
+        yield f"keys/{name}.json", json_text(problem.handbook).encode()

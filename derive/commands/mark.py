@@ -1,0 +1,140 @@
+"""`derive mark`"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from derive.commands.options import only_formats, read_choices
+from derive.config import load_config
+from derive.config.document import Node
+from derive.config.fields import Number, noting
+from derive.config.keys import LANGUAGES
+from derive.homework.answers import Roll, Student, read_class_tables
+from derive.homework.folder import MANIFEST, read_exercise, variant_path
+from derive.refusal import MOST_FAULTS, Fault, Refusal
+
+if TYPE_CHECKING:
+    from derive.commands.crew import Made
+    from derive.homework.grades import Grade
+    from derive.homework.pages import Problem
+
+_CREDIT = Number("a number from 0 to 1", lambda number: 0 <= number <= 1)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """What is the same for each student."""
+
+    folder: Path
+    asked: tuple[str, ...]
+    languages: Sequence[str]
+    formats: Sequence[str]
+    credit: Fraction
+    templates: Path | None
+
+
+def run(options: Namespace) -> None:
+    chosen = read_choices(options)
+    only_formats(chosen["format"], ("html", "pdf"))
+    credit = _CREDIT.read(Node("--follow-through", 0, options.follow_through), "follow-through")
+    exercise = read_exercise(options.folder)
+    recorded = Node(str(options.folder / MANIFEST), 0, ",".join(exercise.language))
+    languages = chosen.get("lang") or LANGUAGES.read(recorded, "language")
+    tables = read_class_tables(options.answers, options.encoding)
+    # Imported only now, so that a refusal does not wait for SymPy.
+    from derive.commands.crew import Delivery, made, page_files, spread
+    from derive.homework.grades import Summary, file_names, plain_table, worded_tables
+    from derive.homework.pages import words
+    from derive.homework.workbook import csv_bytes, xlsx_bytes
+
+    _problem.cache_clear()
+    scheme = Scheme(
+        options.folder, tuple(exercise.asked), languages, chosen["format"], credit, options.templates
+    )
+    numbers = range(1, exercise.variants + 1)
+    first = _problem(scheme, next((n for n in numbers if variant_path(options.folder, n).exists()), 1))
+    names = {variable: name for name, variable in first.asked.items()}
+    roll = Roll(
+        tables, scheme.asked, exercise.variants, lambda cell: names.get(cell.found(first.derivation.find), "")
+    )
+    _check_variants(options.folder, roll.students)
+    _spare(options.answers, options.out)
+    for remark in list(dict.fromkeys(roll.remarks))[:MOST_FAULTS]:
+        print(remark, file=sys.stderr)
+
+    delivery, grades = Delivery(options.out), []
+    jobs = list(zip(roll.students, file_names(student.id for student in roll.students), strict=True))
+    for grade, files in spread(partial(_marked, scheme), jobs, "Marking", "student"):
+        grades.append(grade)
+        delivery.add(files)
+    summary = Summary(grades)
+    delivery.add({"grades.csv": csv_bytes(plain_table(grades, scheme.asked))})
+    for language in languages:
+        sheets = worded_tables(grades, scheme.asked, words(language, scheme.templates))
+        delivery.add({f"grades.{language}.xlsx": xlsx_bytes(sheets, frozen=2)})
+        delivery.add(
+            made(page_files(f"summary.{language}", first.summary(language, summary), scheme.formats))
+        )
+    delivery.check()
+
+    mean = f", with a mean of {summary.mean:.1f} out of {len(scheme.asked)}" if summary.present else ""
+    print(f"Marked {len(summary.present):,} student{'s' * (len(summary.present) != 1)}{mean}")
+    if summary.absent:
+        print(f"Listed with no answers: {len(summary.absent):,}")
+    if summary.zeros:
+        print(f"Many follow-through marks for answers of 0, so worth a look: {len(summary.zeros):,}")
+    if summary.slips:
+        print("Students with each slip:", ", ".join(f"{name} {count}" for name, count in summary.slips))
+    print(f"Wrote grades.*, summary.* and feedback to {options.out}")
+
+
+def _check_variants(folder: Path, students: list[Student]) -> None:
+    """Before anything is written."""
+    faults: list[Fault] = []
+    for number in {student.variant for student in students if student.variant}:
+        with noting(faults):
+            load_config(variant_path(folder, number))
+    if faults:
+        raise Refusal(*faults)
+
+
+def _spare(answers: Path, out: Path) -> None:
+    outputs = (path for name in ("grades.*", "summary.*", "feedback/*") for path in out.glob(name))
+    endings = (".csv", ".xlsx", ".html", ".pdf")
+    if any(path.suffix in endings and path.exists() and path.samefile(answers) for path in outputs):
+        raise Refusal(
+            Fault(str(answers), 0, "marking would write over this. Rename it, or choose another --out.")
+        )
+
+
+@lru_cache(maxsize=32)
+def _problem(scheme: Scheme, number: int) -> "Problem":
+    from derive.homework.pages import Problem
+
+    return Problem(load_config(variant_path(scheme.folder, number)), scheme.asked, scheme.templates)
+
+
+def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", "Made"]:
+    from derive.commands.crew import made, page_files
+    from derive.homework.grades import Grade, mark_of
+
+    student, file = job
+    if not student.variant:
+        return Grade(student, "", dict.fromkeys(scheme.asked, mark_of(None)), scheme.credit), {}
+    problem = _problem(scheme, student.variant)
+    answered = [name for name in scheme.asked if name in student.claims]
+    claims = [(problem.asked[name], student.claims[name]) for name in answered]
+    judgements = dict(zip(answered, problem.judge(claims), strict=True))
+    grade = Grade(
+        student, file, {name: mark_of(judgements.get(name)) for name in scheme.asked}, scheme.credit
+    )
+    files: Made = {}
+    for language in scheme.languages:
+        page = problem.feedback(language, grade, judgements)
+        files |= made(page_files(f"feedback/{file}.{language}", page, scheme.formats))
+    return grade, files

@@ -1,0 +1,68 @@
+"""A number that somebody gives as an answer, and how many places they gave."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+from unicodedata import normalize
+
+from derive.config.numerals import read_number
+from derive.refusal import quoted
+
+_SIGNS = str.maketrans("−–—‐‑‒﹣⁄。", "-------/.", "\u200b\u200e\u200f\u2060\ufeff")
+_RAISED = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_POWER = re.compile(r" ?[×x*·] ?10(?:\^|\*\*)[({]?([-+]?\d+)[)}]?$")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 is about one, or about a thousand
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_BLANKS = ("", "-", "--", "/", "?", "n/a", "na")
+
+
+class Claim(NamedTuple):
+    text: str
+    value: Fraction | None  # None for what is not a number
+    places: int = 0
+    digits: int = 0  # significant ones
+
+
+class Ambiguous(Exception):
+    pass
+
+
+def is_blank(text: str) -> bool:
+    return _tidy(text).casefold() in _BLANKS
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The signs that these answers use, beyond doubt, to start their decimals."""
+    plain = (text for text in map(_tidy, texts) if not _EITHER.fullmatch(text))
+    return {match[1] for text in plain if (match := re.fullmatch(r"[-+]?\d*([.,])\d+(?:[eE].*)?", text))}
+
+
+def read_claim(text: str, comma: bool = False) -> Claim:
+    """`comma` says that the answers around this one have decimal commas."""
+    typed = _tidy(text)
+    if either := _EITHER.fullmatch(typed):
+        if (either[1] == ",") != comma:
+            small, large = typed.replace(",", "."), typed.replace(either[1], "")
+            raise Ambiguous(f"{quoted(text)} may be {small} or {large}. Write it as {small}0 or {large}.")
+    elif grouped := _GROUPED.fullmatch(typed):
+        typed = typed.replace(grouped[1], "")
+    elif re.fullmatch(r"\([\d.,]+\)", typed):
+        raise Ambiguous(f"{quoted(text)} may be an accountant's negative number. Write it without brackets.")
+    typed = re.sub(r"^\((.*)\)$", r"\1", typed).replace(",", ".")
+    try:
+        value = read_number(typed)
+    except ValueError:
+        return Claim(text, None)
+    if "/" in typed:
+        return Claim(text, value)
+    _, digits, exponent = Decimal(typed).as_tuple()
+    return Claim(text, value, -int(exponent), len(digits))
+
+
+def _tidy(text: str) -> str:
+    # Normalising would otherwise turn 10² into 102.
+    typed = normalize("NFKC", _RAISED.sub(r"^\g<0>", text[:200])).translate(_SIGNS)
+    typed = re.sub(r"^([-+]) ", r"\1", " ".join(typed.split()).lstrip("'=≈~ "))
+    return _POWER.sub(r"e\1", typed)

@@ -1,0 +1,135 @@
+"""A class's marks: scores, the grade table, and what went wrong most often."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from derive.homework.answers import Student
+from derive.homework.judge import FOLLOW_THROUGH, RIGHT, ROUNDING, VERDICTS, WRONG, Judgement
+from derive.homework.slips import NAMES
+from derive.homework.workbook import Rows, Shaded
+
+REPEATED, BLANK = "repeated", "blank"
+OUTCOMES = (*VERDICTS[:3], REPEATED, WRONG, BLANK)
+COLUMNS = ("student", "name", "variant", "score", "out_of", "percent", *OUTCOMES, "slips", "feedback")
+_SHADES = {FOLLOW_THROUGH: "FFF2CC", REPEATED: "FFF2CC", WRONG: "F8CBAD"}
+_DEVICES = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # Windows has no such files.
+
+
+class Mark(NamedTuple):
+    outcome: str
+    slip: str | None = None
+
+
+def mark_of(judgement: Judgement | None) -> Mark:
+    if not judgement:
+        return Mark(BLANK)
+    return Mark(REPEATED if judgement.repeated else judgement.verdict, judgement.slip and judgement.slip.name)
+
+
+@dataclass
+class Grade:
+    student: Student
+    file: str  # the feedback's name, without its endings
+    marks: dict[str, Mark]  # by id
+    credit: Fraction  # for an answer that only carries an earlier mistake on
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(mark.outcome for mark in self.marks.values())
+
+    @property
+    def score(self) -> float:
+        counts = self.counts
+        score = counts[RIGHT] + counts[ROUNDING] + self.credit * (counts[FOLLOW_THROUGH] + counts[REPEATED])
+        return int(score) if score.denominator == 1 else round(float(score), 2)
+
+    @property
+    def slips(self) -> list[str]:
+        return list(dict.fromkeys(mark.slip for mark in self.marks.values() if mark.slip))
+
+    @property
+    def leans_on_zeros(self) -> bool:
+        """One 0 follows through to many more, with no work done."""
+        carried = (name for name, mark in self.marks.items() if mark.outcome in (FOLLOW_THROUGH, REPEATED))
+        return 4 * sum(self.student.claims[name].value == 0 for name in carried) > len(self.marks)
+
+    def row(self, slips: str) -> list[str | float]:
+        student, counts, out_of = self.student, self.counts, len(self.marks)
+        scores = [
+            self.score,
+            out_of,
+            round(100 * self.score / out_of, 1),
+            *(counts[name] for name in OUTCOMES),
+        ]
+        return [student.id, student.name, student.variant or "", *scores, slips, self.file]
+
+
+def file_names(ids: Iterable[str]) -> list[str]:
+    """Safe on every system, and different even where letter case does not count."""
+    taken: dict[str, str] = {}
+    for text in ids:
+        name = base = re.sub(r"[^\w-]+", "_", normalize("NFKC", text))[:50].strip("-_") or "student"
+        count = 1
+        while name.casefold() in taken or _DEVICES.fullmatch(name):
+            count += 1
+            name = f"{base}-{count}"
+        taken[name.casefold()] = name
+    return list(taken.values())
+
+
+def plain_table(grades: Sequence[Grade], asked: Sequence[str]) -> Rows:
+    """For programs and gradebooks: the same in every language."""
+    return [[*COLUMNS, *asked]] + [
+        [*grade.row(" ".join(grade.slips)), *(":".join(filter(None, mark)) for mark in grade.marks.values())]
+        for grade in grades
+    ]
+
+
+def worded_tables(grades: Sequence[Grade], asked: Sequence[str], words: Any) -> dict[str, Rows]:
+    """The scores, and each answer as it was typed, shaded by its verdict."""
+    heads = [words.columns[name] for name in COLUMNS]
+    scores = [grade.row(words.separator.join(words.slip_names[s] for s in grade.slips)) for grade in grades]
+    answers = [
+        [*row[:3], *(_typed(grade, name) for name in asked)]
+        for row, grade in zip(scores, grades, strict=True)
+    ]
+    return {words.grades_word(): [heads, *scores], words.answers_word(): [[*heads[:3], *asked], *answers]}
+
+
+def _typed(grade: Grade, name: str) -> str | Shaded:
+    claim, shade = grade.student.claims.get(name), _SHADES.get(grade.marks[name].outcome)
+    text = claim.text if claim else ""
+    return Shaded(text, shade) if shade else text
+
+
+class Summary:
+    def __init__(self, grades: Sequence[Grade]) -> None:
+        self.present = [grade for grade in grades if grade.student.claims]
+        self.absent = [grade.student for grade in grades if not grade.student.claims]
+        self.zeros = [grade.student for grade in grades if grade.leans_on_zeros]
+        self.scores = sorted(grade.score for grade in self.present)
+        counts = Counter(slip for grade in self.present for slip in grade.slips)
+        self.slips = sorted(counts.items(), key=lambda item: (-item[1], NAMES.index(item[0])))
+        marks = [item for grade in self.present for item in grade.marks.items()]
+        self.unexplained = sum(Mark(WRONG) in grade.marks.values() for grade in self.present)
+        # Where mistakes were made, not where they were carried to.
+        self.hardest = Counter(name for name, mark in marks if mark.outcome == WRONG).most_common()
+        self._slips_at = Counter(
+            (name, mark.slip) for name, mark in marks if mark.outcome == WRONG and mark.slip
+        )
+
+    @property
+    def mean(self) -> float:
+        return sum(self.scores) / len(self.scores)
+
+    @property
+    def median(self) -> float:
+        return (self.scores[len(self.scores) // 2] + self.scores[(len(self.scores) - 1) // 2]) / 2
+
+    def usual_slip(self, asked: str) -> str | None:
+        return next((slip for (name, slip), _ in self._slips_at.most_common() if name == asked), None)

@@ -1,0 +1,121 @@
+"""What is asked, in which part of the sheet, and what must be worked out on the way."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from sympy import Mul
+
+from derive.config.fields import lookup, noting
+from derive.equations.variable import LOSS, Variable, gradient
+from derive.homework.slips import LOSSES
+from derive.refusal import Fault, Refusal
+from derive.values.derivation import Derivation
+from derive.values.program import needed_for
+
+PARTS = {
+    "forward": (),
+    "loss": (),
+    "backward": ("deltas",),
+    "gradients": ("gradient",),
+    "update": ("updates",),
+    "after": (),
+}
+MOST_QUESTIONS = 400
+
+
+class Questions:
+    def __init__(self, derivation: Derivation) -> None:
+        self._derivation, self._network = derivation, derivation.network
+
+    def chosen(self, text: str) -> list[Variable]:
+        """From a list of parts, of whole vectors and matrices such as dL/dW3, and of ids."""
+        faults: list[Fault] = []
+        asked: set[Variable] = set()
+        for word in filter(None, map(str.strip, re.split(r",(?![^\[]*\])", text))):
+            with noting(faults):
+                asked.update(self._named(word))
+        if not faults and not 0 < len(asked) <= MOST_QUESTIONS:
+            message = (
+                f"that is {len(asked):,} questions. Ask for at least 1, up to the limit of {MOST_QUESTIONS}."
+            )
+            faults.append(Fault("--ask", 0, message))
+        if faults:
+            raise Refusal(*faults)
+        return [variable for variables in self.by_part(asked).values() for variable in variables]
+
+    def _named(self, word: str) -> list[Variable]:
+        if word not in self._derivation.ids:
+            if part := lookup(word, PARTS):
+                return [variable for variable in self._usual if self._parts[variable] == part]
+            if word in self._wholes:
+                return self._wholes[word]
+        variable = self._derivation.find(word, "--ask", others=PARTS)
+        if variable not in self._parts:
+            raise Refusal(
+                Fault("--ask", 0, f"{variable.id} is not worked out in the step. Ask for a result.")
+            )
+        return [variable]
+
+    @cached_property
+    def _wholes(self) -> dict[str, list[Variable]]:
+        wholes = defaultdict(list)
+        for variable in self._parts:
+            for name in self._network.names(variable):
+                wholes[name.whole.id].append(variable)
+        return wholes
+
+    @cached_property
+    def _usual(self) -> list[Variable]:
+        """The results on the way to the new parameters, without local derivatives, shares and copies."""
+        network = self._network
+        updated = [parameter.after() for parameter in network.parameters]
+        return [LOSS.after(), *updated] + [
+            equation.variable
+            for equation in needed_for(
+                [LOSS, *updated], [*network.forward, *network.backward, *network.update]
+            )
+            if self._parts[equation.variable] in ("forward", "loss", "gradients")
+            or (equation.variable.role == "gradient" and not _only_copies(equation.form.expr))
+        ]
+
+    @cached_property
+    def _parts(self) -> dict[Variable, str]:
+        network = self._network
+        parts = dict.fromkeys(self._derivation.equations, "after")
+        for equation in network.forward:
+            parts[equation.variable] = "loss" if equation.variable.role in (*LOSSES, "error") else "forward"
+        parts |= {equation.variable: "backward" for equation in network.backward}
+        parts |= {gradient(parameter): "gradients" for parameter in network.parameters}
+        return parts | {equation.variable: "update" for equation in network.update}
+
+    def by_part(self, variables: Iterable[Variable]) -> dict[str, list[Variable]]:
+        """In the order of working, a vector at a time."""
+        ordered = sorted(variables, key=lambda v: (self._places[_vector(v)], _indices(v)))
+        parts = {part: [v for v in ordered if self._parts[v] == part] for part in PARTS}
+        return {part: members for part, members in parts.items() if members}
+
+    @cached_property
+    def _places(self) -> dict[Variable, int]:
+        return {_vector(variable): place for place, variable in enumerate(self._derivation.equations)}
+
+    def working(self, asked: Iterable[Variable], known: Iterable[Variable] = ()) -> dict[str, list[Variable]]:
+        """All that must be worked out to answer, by part. A slope such as ReLU's needs no line of its own."""
+        wanted, given = set(asked), set(known)
+        equations = needed_for(wanted, [e for e in self._network.equations if e.variable not in given])
+        plain = {e.variable for e in equations if e.variable.role == "slope" and e.form.is_constant} - wanted
+        return self.by_part(e.variable for e in equations if e.variable not in plain)
+
+
+def _only_copies(expr: Mul) -> bool:
+    factors = [factor for factor in Mul.make_args(expr) if factor != 1]
+    return len(factors) <= 1 and all(factor.is_Atom for factor in factors)
+
+
+def _vector(variable: Variable) -> Variable:
+    return variable._replace(indices=variable.indices[:-1], of=tuple(map(_vector, variable.of)))
+
+
+def _indices(variable: Variable) -> tuple[int, ...]:
+    return variable.indices + tuple(index for part in variable.of for index in part.indices)

@@ -1,0 +1,147 @@
+"""Drawing variants: the config's own numbers are moved a little, and moved again until they are fair."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from random import Random
+from typing import NamedTuple
+
+from gmpy2 import mpq
+
+from derive.config.model import Config
+from derive.config.settings import set_number
+from derive.config.write import config_text
+from derive.equations.variable import LR, Variable
+from derive.homework.fairness import Fairness
+from derive.homework.judge import Judge
+from derive.refusal import Fault, Refusal
+from derive.values.derivation import Derivation
+from derive.values.rounding import rounded
+
+MOST_NUMBERS = 400  # to state on a sheet
+TRIES = 1_000
+FULL_TRIES = 60  # of those, the ones that pass the quick checks and get the slow ones
+MOVED = 3  # numbers drawn again at each try, on average
+REACH = 4  # steps to either side, at the least
+
+Numbers = dict[Variable, Fraction]
+
+
+class Variant(NamedTuple):
+    text: str
+    answers: tuple[str, ...]
+
+
+class Unfair(NamedTuple):
+    faults: list[str]  # those that the search met most often first
+
+
+def model_of(config: Config) -> Derivation:
+    """The config as its variants will have it. Notes may give answers away, and nobody works many steps."""
+    model = Derivation(replace(config, notes=(), steps=min(config.steps, 2)))
+    if (count := sum(not variable.of for variable in model.givens)) > MOST_NUMBERS:
+        message = f"its {count:,} numbers are past a sheet's limit of {MOST_NUMBERS}. Use a smaller network."
+        raise Refusal(Fault(config.source, 0, message))
+    return model
+
+
+class Drawer:
+    def __init__(self, model: Derivation, asked: Sequence[Variable], seed: int) -> None:
+        self._model, self._asked, self._seed = model, asked, seed
+        self._fairness = Fairness(model, asked)
+        self._choices = dict(_choices(model))
+
+    def draw(self, index: int) -> Variant | Unfair:
+        """Depends on the seed and the index alone, so variants can be drawn in any order."""
+        chance = Random(f"{self._seed}/{index}").random  # the one method that Python keeps the same
+
+        def drawn(share: float) -> Numbers:
+            return {v: c[int(chance() * len(c))] for v, c in self._choices.items() if chance() < share}
+
+        numbers, least, full_tries = drawn(1), None, 0
+        met = Counter[str]()
+        for _ in range(TRIES):
+            tried = numbers | drawn(min(0.5, max(0.1, MOVED / len(numbers))))
+            faults = self._fairness.in_values(self._model.givens | {v: mpq(n) for v, n in tried.items()})
+            faults += _symmetries(tried)
+            rank = (1, len(faults))
+            if not faults:
+                derivation, full_tries = self._derived(tried), full_tries + 1
+                faults = self._fairness.in_marking(Judge(derivation)) if derivation else []
+                if derivation and not faults:
+                    answers = (rounded(derivation[v], derivation.config.decimals).text for v in self._asked)
+                    return Variant(config_text(derivation.config), tuple(answers))
+                rank = (0, len(faults)) if derivation else rank
+            if least is None or rank <= least:
+                numbers, least = tried, rank
+                met.update(faults)
+                last = faults
+            if full_tries == FULL_TRIES:
+                break
+        return Unfair(sorted(set(last), key=lambda fault: (-met[fault], fault)))
+
+    def _derived(self, numbers: Numbers) -> Derivation | None:
+        config = self._model.config
+        for variable, number in numbers.items():
+            config = set_number(config, variable.id, number)
+        with suppress(Refusal):
+            return Derivation(config)
+        return None
+
+
+def _choices(model: Derivation) -> Iterator[tuple[Variable, list[Fraction]]]:
+    """Short numbers near each of the config's own. Labels, patterns of 0 and 1, and settings are kept."""
+    config, arrays = model.config, defaultdict[Variable, Numbers](dict)
+    for variable, number in model.network.givens.items():
+        if variable != LR and _can_set(config, variable, number):
+            arrays[variable.whole._replace(sample=0)][variable] = number
+    all_whole = all(number.denominator == 1 for array in arrays.values() for number in array.values())
+    for whole, array in arrays.items():
+        values = list(array.values())
+        is_data = whole.role in ("x", "y") and bool(next(iter(array)).indices)
+        is_label = whole.role == "y" and config.loss in ("bce", "cross_entropy")
+        if is_data and (is_label or (len(values) > 2 and set(values) == {0, 1})):
+            continue
+        largest = max(map(abs, values))
+        step = (
+            Fraction(1)
+            if all_whole or (largest > 2 and all(n.denominator == 1 for n in values))
+            else _step(largest)
+        )
+        for variable, number in array.items():
+            middle, reach = round(number / step), max(REACH, int(largest / step / 2))
+            near = [k * step for k in range(middle - reach, middle + reach + 1) if k]
+            if step < 1:
+                near = [n for n in near if abs(n) != 1]  # A factor of 1 can be forgotten unnoticed.
+            if is_data and min(values) >= 0:  # Brightnesses stay positive, and probabilities below 1.
+                near = [n for n in near if n > 0 and (n < 1 or largest > 1 or all_whole)]
+            yield variable, near
+
+
+def _can_set(config: Config, variable: Variable, number: Fraction) -> bool:
+    with suppress(ValueError):
+        return bool(set_number(config, variable.id, number))
+    return False
+
+
+def _step(largest: Fraction) -> Fraction:
+    """Tenths, unless the numbers are of quite another size."""
+    step = Fraction(1, 10)
+    while 0 < largest < step / 2:
+        step /= 10
+    while largest > 100 * step:
+        step *= 10
+    return step
+
+
+def _symmetries(numbers: Numbers) -> list[str]:
+    """Equal mirrored weights would hide a forgotten transpose, and equal inputs a mix-up of the two."""
+    twins = {v: v._replace(indices=(2, 1)) for v in numbers if v.layer and v.indices == (1, 2)}
+    twins |= {v: v._replace(indices=(2,)) for v in numbers if v.role == "x" and v.indices == (1,)}
+    return [
+        f"{one.id} keeps coming out equal to {other.id}. Move them further apart."
+        for one, other in twins.items()
+        if numbers[one] == numbers.get(other)
+    ]

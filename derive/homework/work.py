@@ -1,0 +1,77 @@
+"""One person's pass through the equations: from the numbers they start with, by the rules they use."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from derive.equations.functions import Expr
+from derive.equations.variable import DERIVATIVES, Variable, Vector
+from derive.homework.spans import Span, paper
+from derive.values.arithmetic import Undefined
+
+
+class Rule(NamedTuple):
+    """How one quantity is worked out, rightly or not."""
+
+    expr: Expr
+    operands: Vector
+
+
+Rules = Mapping[Variable, Rule]
+
+
+class Work:
+    """Works out only what it is asked for, so that a slip costs no more than the quantities it reaches."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        known: Mapping[Variable, Span],
+        decimals: int,
+        to_zero: bool = True,
+        changed: Rules | None = None,
+        unchanged: "Work | None" = None,
+    ) -> None:
+        self.rules, self.known = rules, known
+        self._decimals, self._to_zero = decimals, to_zero
+        self._changed, self._unchanged = changed or {}, unchanged
+        self._results: dict[Variable, Span | None] = {}
+
+    def but(self, changed: Rules) -> "Work":
+        return Work(self.rules, self.known, self._decimals, self._to_zero, changed, self)
+
+    def carried(self, variable: Variable) -> Span | None:
+        return self.known.get(variable) or self.result(variable)
+
+    def result(self, wanted: Variable) -> Span | None:
+        """What its own rule gives, even if it is known. None if it can't be worked out, or needs itself."""
+        results, known = self._results, self.known
+        if wanted in results or wanted not in self.rules:
+            return results.get(wanted)
+        # A stack of our own, since a deep network would overflow Python's.
+        stack, opened = [wanted], set()
+        while stack:
+            variable = stack[-1]
+            rule = self._changed.get(variable) or self.rules[variable]
+            if variable not in opened:
+                opened.add(variable)
+                stack += [v for v in rule.operands if v not in known and v not in results and v not in opened]
+            elif stack.pop() not in results:
+                results[variable] = self._apply(variable, rule)
+        return results[wanted]
+
+    def _apply(self, variable: Variable, rule: Rule) -> Span | None:
+        operands = [self.known.get(v) or self._results.get(v) for v in rule.operands]
+        plain = self._unchanged
+        if plain and variable not in self._changed and operands == list(map(plain.carried, rule.operands)):
+            return plain.result(variable)
+        spans = [operand for operand in operands if operand]
+        if len(spans) < len(operands):
+            return None
+        # An optimiser's state is tiny by design, and is then divided by.
+        is_state = bool(variable.of) and variable.role not in DERIVATIVES
+        try:
+            return paper(self._decimals, self._to_zero and not is_state, not is_state).evaluate(
+                rule.expr, spans
+            )
+        except Undefined:
+            return None

@@ -1,0 +1,137 @@
+"""Answers as people and spreadsheets save them, through `derive check`."""
+
+import json
+from datetime import date
+from fractions import Fraction
+
+import pytest
+from openpyxl import Workbook
+from support import REFERENCE, run
+
+from derive.commands import main
+from derive.homework.claims import Ambiguous, read_claim
+
+CLEAN = 'id,value\n"dL/dh1[1]",-0.013\n"dL/dW1[1,1]",-0.013\n"dL/dW3[1,2]",-0.060\nz1[1],0.5\n'
+VERDICTS = [
+    {"id": "dL/dh1[1]", "verdict": "wrong", "slip": "skip_lost"},
+    {"id": "dL/dW1[1,1]", "verdict": "follow_through", "slip": None},
+    {"id": "dL/dW3[1,2]", "verdict": "rounding", "slip": None},
+    {"id": "z1[1]", "verdict": "right", "slip": None},
+]
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch, capsys):
+    (tmp_path / "net.yaml").write_text(REFERENCE, encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+
+    def checked(content, *options):
+        if isinstance(content, Workbook):
+            content.save("answers")
+        else:
+            (tmp_path / "answers").write_bytes(content.encode() if isinstance(content, str) else content)
+        return main(["check", "net.yaml", "answers", *options]), *capsys.readouterr()
+
+    return checked
+
+
+def workbook(*rows):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    return book
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace('"', ""),
+        "\ufeffWeek 4, answers\r\n\r\n" + CLEAN.upper().replace("\n", "\r\n,\r\n"),
+        "sep=;\nID;Value\ndL/dh1[1];-0,013\ndL/dW1[1,1];-0,013\ndL/dW3[1,2];-0,06\nz1[1];1/2\n",
+        CLEAN.replace('",', '"\t').replace("id,", "id\t").replace("],", "]\t").encode("utf-16"),
+        CLEAN.replace("-", "−").replace("0.5", " ０．５ ").replace("dL/d", "∂L/∂"),
+        "value,note,id\n-1.3×10⁻²,,dL/dh1[1]\n-1.3E-02,,dL/dW1[1, 1]\n≈ -.06,,dL/dW3[1,2]\n½,,z1[1]\n,,L\n",
+        workbook(
+            ["Title"],
+            [],
+            ["id", "value"],
+            *zip([v["id"] for v in VERDICTS], [-0.013, "-0,013", -0.06, 0.5], strict=True),
+        ),
+    ],
+    ids=range(8),
+)
+def test_each_way_of_saving_gives_the_same_verdicts(check, content):
+    status, out, _ = check(content, "--json")
+    assert (status, json.loads(out)) == (0, VERDICTS)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('id,value\nL,"1,234"\n', "answers:2: cell B2: '1,234' may be 1.234 or 1234"),
+        ("id;value\nL;0,266\nh3[1];1.091\n", "cell B3: '1.091' may be"),
+        ("id,value\nL,0,266\n", "cell C2: '266' stands past the last column"),
+        ("id,value\nL,(0.266)\n", "cell B2: '(0.266)' may be an accountant's negative"),
+        ("id,value\nL,soon\n", "cell B2: 'soon' is not a number"),
+        ("id,value\nL,1/0\n", "cell B2: '1/0' is not a number"),
+        ("id,value\nz9[1],1\n", "cell A2: there is no 'z9[1]'"),
+        ("id,value,value\nL,1,2\n", "cell C1: this is a second 'value' column"),
+        ('id,value\nL,"1\nz1[1],2\n', "cell B2: a quotation mark opens here"),
+        ("L,0.266\n", "Start the table with: id,value"),
+        ("", "Start the table with: id,value"),
+        ("编号,答案\nL,0.266\n".encode("gbk"), "--encoding gbk"),
+        (b"PK\3\4 and no more", "can't be read as a workbook"),
+        (workbook(["id", "value"], ["L", date(2020, 1, 3)]), "cell B2: this has become a date"),
+        (workbook(["id", "value"], ["L", "=1/4"]), "cell B2: '=1/4' is not a number"),
+    ],
+    ids=range(15),
+)
+def test_what_is_unclear_is_refused_by_its_cell(check, content, message):
+    status, out, err = check(content)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_an_encoding_may_be_named(check):
+    assert "right" in check("编号,答案\nL,0.266\n".encode("gbk"), "--encoding", "gbk", "--json")[1]
+    assert "'nosuch' is not known" in check(CLEAN, "--encoding", "nosuch")[2]
+
+
+def test_a_wrong_answer_is_explained_with_the_right_line(check, tmp_path):
+    check(CLEAN)
+    done = run(tmp_path, "check", "net.yaml", "answers", "--lang", "en,zh")
+    assert (done.returncode, done.stderr) == (0, "")
+    for part in (
+        "wrong, skip_lost",
+        "along the skip connection was left out",
+        "≈ -0.173",
+        "漏掉了沿跳跃连接",
+    ):
+        assert part in done.stdout
+    assert "1 right, 1 rounding, 1 follow_through, 1 wrong." in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "comma", "value", "places"),
+    [
+        ("0,250", False, "1/4", 3),
+        ("1,250", True, "5/4", 3),
+        ("1.250", False, "5/4", 3),
+        ("1,234.5", False, "1234.5", 1),
+        ("1.234,5", True, "1234.5", 1),
+        ("1 234", False, "1234", 0),
+        ("- 2.50 x 10^-3", False, "-0.0025", 5),
+        ("(-0.5)", False, "-1/2", 1),
+    ],
+)
+def test_numbers_keep_their_places(text, comma, value, places):
+    assert read_claim(text, comma)[1:3] == (Fraction(value), places)
+
+
+def test_what_only_looks_like_a_number_is_none():
+    assert [read_claim(text).value for text in ("10²", "nan", "1e999", "27%", "1.2.3", "9" * 300)] == [
+        None
+    ] * 6
+    with pytest.raises(Ambiguous):
+        read_claim("-1,500")
