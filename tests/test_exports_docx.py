@@ -41,14 +41,16 @@ def test_equations_are_native_and_figures_are_embedded():
 
 
 def test_libreoffice_draws_every_equation(tmp_path):
-    """It marks one that it cannot read with ¿."""
-    (tmp_path / "net.docx").write_bytes(word_file(WIDE + "chapters: [concepts, loss]\noptimizer: adam", "zh"))
+    """It marks one that it cannot read with ¿, and a missing part with a box."""
+    (tmp_path / "net.docx").write_bytes(
+        word_file(WIDE + "chapters: [concepts, loss]\noptimizer: adam\nl2: 0.1", "zh")
+    )
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = [need_program("soffice"), profile, "--headless", "--convert-to", "pdf", "net.docx"]
     subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, timeout=180)
     text = pdf_text(tmp_path / "net.pdf")
     assert "∂" in text
-    assert "¿" not in text
+    assert not set("¿❑") & set(text)
 
 
 def test_the_users_text_stays_text():

@@ -26,7 +26,7 @@ def _document(handbook: Handbook, language: str) -> Any:
     widths: list[list[float]] = []
     picture = partial(office.picture, handbook)
     text = handbook.render("docx", language, picture=picture, plain=svg.plain, widths=widths)
-    styles = handbook.fill("docx/styles").strip().encode()
+    styles = handbook.fill("docx/styles", language=language).strip().encode()
     draft = office.repacked(
         office.pandoc(text, "docx"), lambda name, data: styles if name == "word/styles.xml" else data
     )

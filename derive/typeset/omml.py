@@ -13,6 +13,7 @@ _QUAD, _WIDE = "\u2001", "\xa0" * 5  # what pandoc makes of \quad, and a space t
 BEFORE_ASIDE = 2 * _WIDE  # \qquad, once mended
 
 _SIGNS = set("=≈+−×⋅⊙/<>≤≥≠→←±")
+_BLANKS = (["\u200b"], ["\u2009"])  # Alone, they would be drawn as a box to fill in.
 _PARTNERS = {")": "(", "]": "[", "⟩": "⟨"}
 _ALWAYS_TEXT = {"|", "∥", "‖", "%", _QUAD, 2 * _QUAD}
 
@@ -21,7 +22,7 @@ def mend(equation: Any) -> None:
     for parent in dict.fromkeys(run.getparent() for run in equation.iter(MATH + "r")):
         texts = [child.findtext(MATH + "t") for child in parent]
         lone = _unpaired(texts) | {i for i, text in enumerate(texts) if text in _ALWAYS_TEXT}
-        if texts[-1] in _SIGNS:
+        if texts[-1] in _SIGNS or texts in _BLANKS:
             lone.add(len(texts) - 1)
         for i in lone:
             _as_text(parent[i])
