@@ -68,7 +68,7 @@ class Text(Field):
         if len(node.text) > self.most:
             raise node.refusal(f"'{key}' is past the limit of {self.most:,} characters. Shorten it.")
         text = re.sub(r"[ \t\r\n]+", " ", node.text).strip()
-        if any(unicodedata.category(c) in ("Cc", "Cs") for c in text):
+        if any(unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" for c in text):
             raise node.refusal(f"'{key}' holds a control character. To keep a backslash, use single quotes.")
         return text
 
