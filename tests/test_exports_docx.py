@@ -8,7 +8,7 @@ from io import BytesIO
 import pytest
 from exported import AUTHOR, NOTE, TITLE, WIDE, WORDY, exported, parts, pdf_text
 from PIL import Image
-from support import EXAMPLES, REFERENCE, handbook_of, need_module, need_program, run
+from support import EXAMPLES, REFERENCE, handbook_of, need_module, need_program, refusal_of, run
 
 from derive.formats import docx, office
 from derive.refusal import Failure
@@ -60,6 +60,10 @@ def test_the_users_text_stays_text():
     assert not any(link.is_external for link in document.part.rels.values())
 
 
+def test_a_character_that_xml_forbids_is_refused():
+    assert "control character" in refusal_of(WIDE + r'author: "a\uFFFF"')
+
+
 def test_pandoc_reads_no_file_even_if_the_text_names_one(tmp_path, monkeypatch):
     need_module("pypandoc")
     monkeypatch.chdir(tmp_path)
@@ -77,6 +81,7 @@ def test_the_same_config_gives_the_same_bytes_at_another_time(monkeypatch):
 
 @pytest.mark.parametrize("module", ["pypandoc", "docx", "resvg_py"])
 def test_each_part_of_the_extra_is_asked_for(module, monkeypatch):
+    office.png.cache_clear()
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(Failure, match="the extra 'office' is missing"):
         list(docx.files(handbook_of("reference"), "net", ["en"]))

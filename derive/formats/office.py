@@ -5,6 +5,7 @@ import re
 import subprocess
 from base64 import b64encode
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from importlib import import_module
 from io import BytesIO
 from types import ModuleType
@@ -60,6 +61,7 @@ def picture(
     return f"(data:image/png;base64,{data}){{width={width / 72:.3f}in}}"
 
 
+@lru_cache(maxsize=64)  # Each language has the same pictures.
 def png(svg_text: str, points: float) -> bytes:
     """`points` wide."""
     draw = extra("resvg_py").svg_to_bytes
