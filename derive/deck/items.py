@@ -115,7 +115,8 @@ class Setter:
 
     def _maths(self, block: Block, rows: list[list[Part]], label: str, indent: float, between: float) -> Item:
         across = indent + max(_across(row, between) for row in rows)
-        size = _shrunk(across, self._room.width)
+        tallest = max(map(_tall, rows))
+        size = min(_shrunk(across, self._room.width), _shrunk(tallest, LONGEST * self._room.height))
         return Item(block, size * (sum(map(_tall, rows)) + 0.1) + GAP, size, rows, label, indent)
 
     def _cut(self, item: Item) -> Iterator[Item]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from derive.deck.items import GAP, Item, Setter
 from derive.deck.measure import Size, prose
-from derive.deck.outline import ESSENTIAL, REPETITION, Outline, Topic
+from derive.deck.outline import ESSENTIAL, PROSE, REPETITION, Outline, Topic
 from derive.deck.pictures import Map, parts
 from derive.deck.script import Block, Figure, Results, Script, Section, Table, Text, Work
 from derive.figures.drawing import Box, Drawing
@@ -94,6 +94,8 @@ def _cost(before: Item, after: Item) -> float:
     """Of a new slide between two items."""
     if isinstance(before.block, Text) and before.block.leads:
         return 5000
+    if before.kind == "display" and after.kind == "table":  # It names what the table holds.
+        return 5
     if isinstance(after.block, Text):
         return 0 if after.block.leads else 0.4 if isinstance(before.block, Text) else 1
     return 0.8 if isinstance(after.block, Results) or isinstance(before.block, Text) else 0.3
@@ -118,8 +120,15 @@ class Layout:
     def __init__(self, script: Script, derivation: Derivation, diagram: Sequence[Drawing]) -> None:
         self._words, self._map = script.words, Map(derivation, diagram)
         self._titles = script.say.chapter_titles
-        topics = self._paired(Outline(script, derivation).topics)
+        topics = self._paired([t for t in Outline(script, derivation).topics if not self._is_slight(t)])
         self.slides = _shortened([(topic, list(self._slides(topic))) for topic in topics])
+
+    def _is_slight(self, topic: Topic) -> bool:
+        """A sentence or two that only announce a chapter would leave a slide nearly empty."""
+        if topic.rank != PROSE or topic.section.title != self._titles[topic.section.chapter] or topic.head:
+            return False
+        items = self._set(topic.blocks, BODY, SIZES[0])
+        return len(items) == 1 and _height(items) < _room(BODY, SIZES[0]).height / 3
 
     def _paired(self, topics: list[Topic]) -> list[Topic]:
         """Two short sections in a row share a slide, under their chapter's title."""
@@ -211,13 +220,24 @@ class Layout:
         ways = {size: _pages(self._set(blocks, body, size), _room(body, size).height) for size in SIZES}
         size = min(SIZES, key=lambda size: _burden(ways[size], size))
         for page in ways[size]:
-            slide = self._slide(topic, self._with_more_rows(page, _room(body, size)), size, body)
+            page, larger = self._enlarged(page, body, size)
+            slide = self._slide(topic, self._with_more_rows(page, _room(body, larger)), larger, body)
             slide.lit = {i: lit for i, item in enumerate(page) if units and (lit := self._lit(item, whole))}
             if slide.lit:
                 self._add_map(slide, title, place)
             else:
                 slide.body = body._replace(top=BODY.top)
             yield slide
+
+    def _enlarged(self, page: list[Item], body: Box, size: float) -> tuple[list[Item], float]:
+        """A slide that holds whole blocks need not share the small type of a fuller neighbour."""
+        blocks = [item.block for item in page]
+        if self._set(blocks, body, size) != page:
+            return page, size
+        ways = {larger: self._set(blocks, body, larger) for larger in SIZES if larger >= size}
+        fits = [s for s, items in ways.items() if s == size or _height(items) <= _room(body, s).height]
+        best = min(fits, key=lambda s: _burden([ways[s]], s))
+        return ways[best], best
 
     def _add_map(self, slide: Slide, title: Box, place: Box) -> None:
         """Where few words leave it more room, it stands under them."""

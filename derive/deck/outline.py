@@ -170,6 +170,8 @@ def _fewer_tables(blocks: list[Block]) -> list[Block]:
             tables[-1].append(block)
     longest = max(tables, key=_bar, default=[])
     kept = [part for parts in tables if _bar(parts) < 0 or parts is longest for part in parts]
+    # A further part that holds nothing but remarks is not worth a slide.
+    kept = [part for part in kept if part.kinds[1:] != "t" or part.caption or not part.heads]
     if any(isinstance(block, Figure) for block in blocks):
         kept = []
     return [block for block in blocks if not isinstance(block, Table) or block in kept]
