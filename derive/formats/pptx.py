@@ -122,13 +122,15 @@ class Presentation:
         heads, kinds, size = item.block.heads, item.block.kinds, size * item.size
         rows = [[_cell(head, "h") for head in heads]] * bool(heads)
         rows += [list(map(_cell, row, kinds)) for row in item.cells]
-        margin = (box.right - box.left - size * sum(item.columns)) / 2
+        # The reader's fonts are not the ones measured, so spare room goes to the columns.
+        em = min(1.25 * size, (box.right - box.left) / sum(item.columns))
+        margin = (box.right - box.left - em * sum(item.columns)) / 2
         box = box._replace(left=box.left + margin, right=box.right - margin)
         shape = page.shapes.add_table(len(rows), len(item.columns), *_emus(box))
         table = shape.table
         table.first_row, table.horz_banding = bool(heads), True
         for j, (across, kind) in enumerate(zip(item.columns, kinds, strict=True)):
-            table.columns[j].width = round(EMU * size * across)
+            table.columns[j].width = round(EMU * em * across)
             for i, row in enumerate(rows):
                 cell = table.cell(i, j)
                 cell.margin_top = cell.margin_bottom = 0
