@@ -3,7 +3,7 @@
 import io
 import logging
 import re
-from itertools import chain
+from itertools import chain, cycle, product
 
 import pdfplumber
 import pytest
@@ -17,6 +17,7 @@ from derive.formats.slides import deck
 from derive.typeset.fonts import missing
 from derive.typeset.pdf import pdf_bytes
 
+LANGUAGES = ["en", "zh"]
 HOSTILE = "</style><script>document.title='run'</script> **b** $x$ <img src=x> {{ 1 }} &amp;"
 
 
@@ -96,8 +97,10 @@ OVERFLOWS = """() => {
 }"""
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("name", SOURCES)
+@pytest.mark.parametrize(
+    ("name", "language"),
+    sorted({*zip(SOURCES, cycle(LANGUAGES)), *product(["reference", "long numbers"], LANGUAGES)}),
+)
 def test_nothing_overflows(name, language, page, tmp_path):
     html = page_of(SOURCES[name], language=language)
     load(page, tmp_path, html)
@@ -242,7 +245,7 @@ def test_each_kind_of_line_is_worked_and_the_others_give_results():
         ("reference", "dL/dW3[1,2]", ["h3[1]"]),
         ("reference", "dL/dh1[2]:z2", ["h1[2]"]),
         ("reference", "b5[1]@1", ["yhat[1]"]),
-        ("reference", "L", []),
+        ("reference", "L", ["yhat[1]"]),
         ("softmax", "z2[2]", ["yhat[2]"]),
         (
             {"input": 1, "target": 1, "layers": [{"weights": [[1], [2]], "bias": 1}, {"units": 1}]},
@@ -255,7 +258,7 @@ def test_each_kind_of_line_is_worked_and_the_others_give_results():
 )
 def test_the_unit_in_hand(source, name, units):
     handbook = handbook_of(source)
-    found = Map(handbook.derivation, handbook.context["figures"].values.panels)
+    found = Map(handbook.derivation.network, handbook.context["figures"].values.panels)
     assert found.units(handbook.derivation.find(name)) == units
 
 

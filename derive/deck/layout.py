@@ -118,7 +118,7 @@ def _pages(items: list[Item], room: float) -> list[list[Item]]:
 
 class Layout:
     def __init__(self, script: Script, derivation: Derivation, diagram: Sequence[Drawing]) -> None:
-        self._words, self._map = script.words, Map(derivation, diagram)
+        self._words, self._map = script.words, Map(derivation.network, diagram)
         self._titles = script.say.chapter_titles
         topics = self._paired([t for t in Outline(script, derivation).topics if not self._is_slight(t)])
         self.slides = _shortened([(topic, list(self._slides(topic))) for topic in topics])
@@ -131,27 +131,26 @@ class Layout:
         return len(items) == 1 and _height(items) < _room(BODY, SIZES[0]).height / 3
 
     def _paired(self, topics: list[Topic]) -> list[Topic]:
-        """Two short sections in a row share a slide, under their chapter's title."""
         paired: list[Topic] = []
         for topic in topics:
-            if not (paired and self._are_short(paired[-1], topic)):
+            if paired and (both := self._together(paired[-1], topic)):
+                paired[-1] = both
+            else:
                 paired.append(topic)
-                continue
-            blocks = [b for t in (paired.pop(), topic) for b in (Text("heading", t.section.title), *t.blocks)]
-            chapter = topic.section.chapter
-            paired.append(Topic(Section(chapter, self._titles[chapter]), "", blocks, ESSENTIAL))
         return paired
 
-    def _are_short(self, *topics: Topic) -> bool:
-        blocks = [block for topic in topics for block in topic.blocks]
-        return (
-            len({topic.section.chapter for topic in topics}) == 1
-            and all(t.rank == ESSENTIAL and not (t.head or t.section.is_card) for t in topics)
-            and all(t.section.title != self._titles[t.section.chapter] for t in topics)
-            and all(isinstance(block, Text | Work | Results) for block in blocks)
-            and not any(map(self._units, topics))
-            and _height(self._set(blocks, BODY, SIZES[2])) < 0.8 * _room(BODY, SIZES[2]).height
-        )
+    def _together(self, first: Topic, second: Topic) -> Topic | None:
+        """Two short sections on the same units share a slide, under their chapter's title."""
+        chapter, blocks = first.section.chapter, list[Block]()
+        for topic in (first, second):
+            section = topic.section
+            is_section = section.title != self._titles[chapter] and not (topic.head or section.is_card)
+            is_plain = all(isinstance(block, Text | Work | Results) for block in topic.blocks)
+            if not (section.chapter == chapter and is_section and is_plain and topic.rank == ESSENTIAL):
+                return None
+            blocks += [Text("heading", section.title), *topic.blocks]
+        both = Topic(Section(chapter, self._titles[chapter]), "", blocks, ESSENTIAL)
+        return both if self._units(first) == self._units(second) and len([*self._slides(both)]) == 1 else None
 
     def _units(self, topic: Topic) -> set[str]:
         works = [block for block in topic.blocks if isinstance(block, Work) and not topic.section.is_card]

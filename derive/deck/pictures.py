@@ -1,17 +1,14 @@
 """The book's figures on slides: cut to a legible size, or stripped to a map on which units light up."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from math import ceil
 
-from derive.equations.variable import DERIVATIVES, Variable
-from derive.figures.drawing import LINE, Box, Drawing, Label, Shape
-from derive.values.derivation import Derivation
+from derive.equations.network import Network
+from derive.equations.variable import Variable
+from derive.figures.drawing import LINE, Drawing, Label, Shape
+from derive.figures.places import Places
 
 MOST_PARTS = 3  # of one figure
-_POINT = re.compile(r"(-?[\d.]+) -?[\d.]+(?=[A-Z]|$)")
 
 
 def parts(panels: Sequence[Drawing], tallest: float) -> list[Drawing]:
@@ -26,7 +23,7 @@ def _bands(panel: Drawing, tallest: float) -> Iterator[Drawing]:
     if count == 1 or any(s.style == "edge" and s.bottom - s.top > tallest / 4 for s in panel.shapes):
         yield panel
         return
-    solid = [(shape.top, shape.bottom) for shape in panel.shapes if shape.path.endswith("Z")]
+    solid = [(shape.top, shape.bottom) for shape in panel.shapes if _is_closed(shape)]
     solid += [(label.box.top, label.box.bottom) for label in panel.labels]
     gaps = [end + 2 for _, end in solid if not any(a < end + 2 < b for a, b in solid)]
     cuts = {min(gaps, key=lambda y: abs(y - top - panel.height * i / count)) for i in range(1, count)}
@@ -35,59 +32,32 @@ def _bands(panel: Drawing, tallest: float) -> Iterator[Drawing]:
         top = cut
 
 
-def _box(shape: Shape) -> Box:
-    xs = [float(x) for x in _POINT.findall(shape.path)]
-    return Box(min(xs), shape.top, max(xs), shape.bottom)
+def _is_closed(shape: Shape) -> bool:
+    return shape.path.endswith("Z")
+
+
+def _is_name(label: Label) -> bool:
+    size = max((run.size for run in label.runs), default=0)
+    has_number = any(c.isdigit() for run in label.runs if run.size == size for c in run.text)
+    return not has_number and label.style != "quiet"
 
 
 def _stripped(panel: Drawing) -> Drawing:
-    """Without the words and numbers around its units, which would be too small to read."""
-    units = [_box(shape) for shape in panel.shapes if shape.name]
-
-    def is_kept(label: Label) -> bool:
-        x, y = (label.box.left + label.box.right) / 2, (label.box.top + label.box.bottom) / 2
-        inside = any(box.left < x < box.right and box.top < y < box.bottom for box in units)
-        return inside or not any(character.isalnum() for run in label.runs for character in run.text)
-
-    top, bottom = min(s.top for s in panel.shapes) - 3, max(s.bottom for s in panel.shapes) + 3
-    return Drawing(panel.width, bottom - top, top, panel.shapes, list(filter(is_kept, panel.labels)))
+    """Without its numbers, which would be too small to read and would give results away."""
+    labels = list(filter(_is_name, panel.labels))
+    heights = [y for shape in panel.shapes for y in (shape.top, shape.bottom)]
+    heights += [y for label in labels for y in (label.box.top, label.box.bottom)]
+    return Drawing(panel.width, max(heights) - min(heights) + 6, min(heights) - 3, panel.shapes, labels)
 
 
 class Map:
-    def __init__(self, derivation: Derivation, panels: Sequence[Drawing]) -> None:
-        self._network = derivation.network
-        self.panels = [_stripped(panel) for panel in panels if any(shape.name for shape in panel.shapes)]
-        names = {shape.name for panel in self.panels for shape in panel.shapes}
-        self._drawn = {e.variable for e in self._network.forward if e.variable.id in names}
-        self._stages = {variable.whole for variable in self._drawn}
-        self._sample = min((variable.sample for variable in self._drawn), default=0)
-
-    @cached_property
-    def _uses(self) -> dict[Variable, list[Variable]]:
-        uses = defaultdict(list)
-        for equation in self._network.forward:
-            if equation.variable.sample == self._sample:
-                for operand in equation.operands:
-                    uses[operand].append(equation.variable)
-        return uses
+    def __init__(self, network: Network, panels: Sequence[Drawing]) -> None:
+        self.panels = [_stripped(panel) for panel in panels if panel.shapes]
+        units = {shape.name for panel in panels for shape in panel.shapes if _is_closed(shape)}
+        self._places = Places(network, units)
 
     def units(self, variable: Variable | None) -> list[str]:
-        """The names of the shapes that a quantity belongs to: the first that it feeds, in its own layer."""
-        if variable is None:
-            return []
-        while variable.of:
-            variable = variable.of[variable.role in DERIVATIVES]
-        start = variable._replace(step=0, sample=variable.sample and self._sample)
-        reached = {start}
-        while reached and not any(v.whole in self._stages for v in reached):
-            reached = {use for v in reached for use in self._uses.get(v, ())}
-        # Each of softmax's sums feeds every output, but is one unit's.
-        own = {v for v in reached if v.indices == start.indices and start not in self._network.givens}
-        return sorted(
-            v.id
-            for v in (own or reached) & self._drawn
-            if start.layer in (0, *(name.layer for name in self._network.names(v)))
-        )
+        return self._places.of(variable) if variable else []
 
     def panel(self, units: set[str]) -> Drawing:
         """The one with most of these units. A column at the end of a panel is drawn again in the next."""
