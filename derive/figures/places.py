@@ -25,7 +25,7 @@ class Places:
         subject = subject._replace(step=0, sample=min(subject.sample, 1))
         found = self._nearest(subject, self._uses) or self._nearest(subject, self._operands)
         # Softmax takes each sum into every unit, but one of them is its own.
-        own = [place for place in found if subject.indices and place.indices == subject.indices]
+        own = [place for place in found if subject in self._operands and place.indices == subject.indices]
         return sorted(place.id for place in own or found if place in self._drawn)
 
     def _nearest(self, start: Variable, steps: Mapping[Variable, Sequence[Variable]]) -> set[Variable]:
