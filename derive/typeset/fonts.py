@@ -48,7 +48,7 @@ def missing(text: str) -> list[str]:
     return sorted(c for c in set(text) if not any(covers(font, c) for font in (TEXT, MATH, HAN)))
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=16384)
 def advance(text: str) -> float:
     """The width of mathematics, in ems."""
     shaper = _shaper(MATH)

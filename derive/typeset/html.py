@@ -14,7 +14,7 @@ def math_html(tex: str) -> str:
     return _html(parse(tex))
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=16384)
 def _html(row: Row) -> str:
     pieces = []
     for node in row:

@@ -22,7 +22,7 @@ def width(tex: str) -> float:
     return row_width(parse(tex))
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=16384)
 def row_width(row: Row) -> float:
     total = 0.0
     for node in row:

@@ -77,7 +77,7 @@ def _styled(letter: str, style: str) -> str:
     return unicodedata.lookup(f"MATHEMATICAL {'BOLD' if letter.isdigit() else style} {name}")
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=16384)
 def parse(tex: str) -> Row:
     tokens = ["", *reversed(_TOKEN.findall(tex))]
     row = _row(tokens, "ITALIC", spaced=True)
@@ -100,11 +100,13 @@ def _row(tokens: list[str], style: str, spaced: bool) -> Row:
     previous = "("
     while tokens[-1] not in _ENDS:
         token = tokens.pop()
-        if token in ("^", "_"):
+        if token[0].isdigit() and "BOLD" not in style:  # Most tokens are numbers.
+            new: Row = (token,)
+        elif token in ("^", "_"):
             scripts = nodes.pop() if nodes and isinstance(nodes[-1], Scripts) else Scripts()
             assert isinstance(scripts, Scripts)
             script = _group(tokens, style, spaced=False)
-            new: Row = (scripts._replace(above=script) if token == "^" else scripts._replace(below=script),)
+            new = (scripts._replace(above=script) if token == "^" else scripts._replace(below=script),)
         elif sign := _BREAKING.get(token) or _BINDING.get(token):
             unary = token in "+-" and previous in _OPENING
             before = "" if not nodes else " " if token in _BREAKING else GLUE

@@ -1,5 +1,6 @@
 """Numbers as they are printed: rounded half away from zero, and never a false 0."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from gmpy2 import mpq, mpz, remove
@@ -29,6 +30,7 @@ def as_ratio(number: Number) -> Number:
     return mpz(digits, 10) * _ten(exponent - DIGITS)
 
 
+@lru_cache(maxsize=256)
 def _ten(power: int) -> Number:
     return mpq(10) ** power
 
@@ -42,7 +44,7 @@ def _magnitude(ratio: Number) -> int:
 
 
 def _fixed(ratio: Number, places: int, cut: bool = False) -> Numeral:
-    scale = mpz(10) ** places
+    scale = _ten(places).numerator
     top, bottom = abs(ratio.numerator) * scale, ratio.denominator
     count = top // bottom if cut else (2 * top + bottom) // (2 * bottom)
     digits = str(count).zfill(places + 1)

@@ -3,16 +3,28 @@
 // Changes only what differs, so focus, folds and sideways scrolling survive, and little is laid out again.
 function patch(old, fresh) {
   if (old.isEqualNode(fresh)) return;
-  if (old.nodeName !== fresh.nodeName || old.nodeType !== Node.ELEMENT_NODE) return old.replaceWith(fresh);
+  if (old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
+  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.data = fresh.data);
+  if (old.hasAttributes() || fresh.hasAttributes()) patchAttributes(old, fresh);
+  const olds = childrenOf(old), news = childrenOf(fresh);
+  news.forEach((node, i) => (i < olds.length ? patch(olds[i], node) : old.append(node)));
+  olds.slice(news.length).forEach((node) => node.remove());
+}
+
+function childrenOf(parent) {
+  const children = [];
+  for (let node = parent.firstChild; node; node = node.nextSibling) children.push(node);
+  return children;
+}
+
+function patchAttributes(old, fresh) {
   for (const name of old.getAttributeNames()) {
     if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
-  for (const { name, value } of fresh.attributes) {
+  for (const name of fresh.getAttributeNames()) {
+    const value = fresh.getAttribute(name);
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
-  const olds = [...old.childNodes], news = [...fresh.childNodes];
-  news.forEach((node, i) => (i < olds.length ? patch(olds[i], node) : old.append(node)));
-  olds.slice(news.length).forEach((node) => node.remove());
 }
 
 const blocksIn = (root) => [...root.querySelectorAll("h1, h2, h3, h4, p, tr, figure")];
@@ -41,11 +53,16 @@ function notePlace() {
 }
 
 async function showPage(html) {
-  const fresh = new DOMParser().parseFromString(html, "text/html");
+  // The style sheet with the fonts is most of the text, so it goes round the parser.
+  const start = html.indexOf("<style>") + "<style>".length, end = html.indexOf("</style>", start);
+  const fresh = new DOMParser().parseFromString(html.slice(0, start) + html.slice(end), "text/html");
+  const sheet = document.querySelector("style"), css = html.slice(start, end);
   const restore = notePlace();
   document.documentElement.lang = fresh.documentElement.lang;
   document.getElementById("page-dock")?.remove();
-  patch(document.head, fresh.head);
+  document.title = fresh.title;
+  if (sheet.textContent !== css) sheet.textContent = css;
+  patch(document.getElementById("page-atlas"), fresh.getElementById("page-atlas"));
   patch(document.body, fresh.body);
   redrawDock();
   restore();
