@@ -1,6 +1,7 @@
 """How well and how fast simulated classes are marked."""
 
 import csv
+import os
 import subprocess
 import sys
 import time
@@ -69,14 +70,14 @@ def accuracy(variants):
 
 
 def timed(label, *arguments):
-    start = time.perf_counter()
+    start, before = time.perf_counter(), sum(os.times()[2:4])
     subprocess.run(
         [sys.executable, "-m", "derive", *map(str, arguments)],
         cwd=ROOT,
         check=True,
         stdout=subprocess.DEVNULL,
     )
-    print(f"{label}: {time.perf_counter() - start:.1f} s")
+    print(f"{label}: {time.perf_counter() - start:.1f} s, {sum(os.times()[2:4]) - before:.1f} s of CPU")
 
 
 def speed(size, folder):

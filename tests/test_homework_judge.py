@@ -39,6 +39,8 @@ def verdicts(source, answers, *settings):
         ({"dL/dW1[1,1]": "-0.013"}, ["wrong skip_lost"]),
         ({"dL/dW3[1,2]": "-0.059"}, ["right"]),
         ({"dL/dW3[1,2]": "-0.059391068"}, ["right"]),
+        ({"dL/dW3[1,2]": "-0.05899999999999999"}, ["right"]),  # −0.059, from a program
+        ({"dL/dW3[1,2]": "-0.059391068000000005"}, ["right"]),
         ({"dL/dW3[1,2]": "-5.94e-2"}, ["right"]),
         ({"dL/dW3[1,2]": "-0.060"}, ["rounding"]),
         ({"dL/dW3[1,2]": "-0.05957"}, ["rounding"]),  # −0.161 × 0.370, in full

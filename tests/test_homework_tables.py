@@ -79,13 +79,14 @@ def test_each_way_of_saving_gives_the_same_verdicts(check, content):
         ("id,value,value\nL,1,2\n", "cell C1: this is a second 'value' column"),
         ('id,value\nL,"1\nz1[1],2\n', "cell B2: a quotation mark opens here"),
         ("L,0.266\n", "Start the table with: id,value"),
+        ("id,value\n", "no rows under the header"),
         ("", "Start the table with: id,value"),
         ("编号,答案\nL,0.266\n".encode("gbk"), "--encoding gbk"),
         (b"PK\3\4 and no more", "can't be read as a workbook"),
         (workbook(["id", "value"], ["L", date(2020, 1, 3)]), "cell B2: this has become a date"),
         (workbook(["id", "value"], ["L", "=1/4"]), "cell B2: '=1/4' is not a number"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_what_is_unclear_is_refused_by_its_cell(check, content, message):
     status, out, err = check(content)
@@ -122,6 +123,7 @@ def test_a_wrong_answer_is_explained_with_the_right_line(check, tmp_path):
         ("1.234,5", True, "1234.5", 1),
         ("1 234", False, "1234", 0),
         ("- 2.50 x 10^-3", False, "-0.0025", 5),
+        ("0.25-", False, "-1/4", 2),
         ("(-0.5)", False, "-1/2", 1),
     ],
 )

@@ -45,8 +45,10 @@ def read_claims(path: Path, encoding: str | None = None) -> list[tuple[Cell, Cla
                     raise Refusal(cell.fault(f"{quoted(cell.text)} is not a number. Write 0.5, 1e-3 or 1/3."))
                 if claim or name.text:
                     claims.append((name, claim))
-    if faults:
-        raise Refusal(*faults)
+    if faults or not claims:
+        raise Refusal(
+            *faults or [Fault(str(path), 0, "there are no rows under the header. Add the answers.")]
+        )
     return claims
 
 
@@ -84,6 +86,10 @@ class Roll:
         self.students = list(self._students.values())
         if not self.students:
             raise Refusal(Fault(source, 0, "the table names no student. Fill in the 'student' column."))
+        for student in self.students:
+            if not student.claims:
+                remark = f"{quoted(student.id)} has no answers, and is listed with a score of 0."
+                self.remarks.append(self._first[student.id, ""].fault(remark))
         met = {name for _, name in self._first}
         if lacking := [name for name in asked if name not in met]:
             listed = ", ".join(lacking[:6]) + ", ..." * (len(lacking) > 6)

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
 from derive.config.numerals import read_number
 from derive.refusal import quoted
+
+FLOAT_DIGITS = 15
 
 _SIGNS = str.maketrans("−–—‐‑‒﹣⁄。", "-------/.", "\u200b\u200e\u200f\u2060\ufeff")
 _RAISED = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
@@ -57,12 +60,18 @@ def read_claim(text: str, comma: bool = False) -> Claim:
         return Claim(text, None)
     if "/" in typed:
         return Claim(text, value)
-    _, digits, exponent = Decimal(typed).as_tuple()
-    return Claim(text, value, -int(exponent), len(digits))
+    number = Decimal(typed)
+    # A program writes 0.813 as 0.8129999999999999.
+    short = Context(FLOAT_DIGITS).normalize(number)
+    if len(number.as_tuple().digits) > FLOAT_DIGITS and len(short.as_tuple().digits) < FLOAT_DIGITS - 2:
+        number = short
+    _, digits, exponent = number.as_tuple()
+    return Claim(text, Fraction(number), -int(exponent), len(digits))
 
 
+@lru_cache(maxsize=4096)
 def _tidy(text: str) -> str:
     # Normalising would otherwise turn 10² into 102.
     typed = normalize("NFKC", _RAISED.sub(r"^\g<0>", text[:200])).translate(_SIGNS)
     typed = re.sub(r"^([-+]) ", r"\1", " ".join(typed.split()).lstrip("'=≈~ "))
-    return _POWER.sub(r"e\1", typed)
+    return _POWER.sub(r"e\1", re.sub(r"^([\d.,]+)-$", r"-\1", typed))

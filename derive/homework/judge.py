@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 from derive.equations.form import total
 from derive.equations.variable import Variable
-from derive.homework.claims import Claim
+from derive.homework.claims import FLOAT_DIGITS, Claim
 from derive.homework.slips import NAMES, NOUGHT, Slip, Slips
 from derive.homework.spans import Span, paper, span
 from derive.homework.work import Rule, Work
@@ -52,7 +52,9 @@ class Judge:
 
     def reading(self, claim: Claim) -> Span:
         """The values that round to a claim. Missing places count as zeros."""
-        return span(mpq(claim.value)).widened(mpq(1, 2 * 10 ** max(claim.places, self.decimals)))
+        value, half = mpq(claim.value), mpq(1, 2 * 10 ** max(claim.places, self.decimals))
+        noise = abs(value) / 10 ** (FLOAT_DIGITS - 2)  # in the last digits of a figure from a program
+        return span(value).widened(max(half, noise) if claim.digits >= FLOAT_DIGITS else half)
 
     def is_right(self, variable: Variable, reading: Span) -> bool:
         shown = self.derivation[variable]

@@ -84,7 +84,9 @@ def _text(data: bytes, source: str, encoding: str | None) -> str:
         raise _refusal("--encoding", f"{quoted(encoding or '')} is not known. Try gbk or cp1252.") from None
     except (Refusal, UnicodeError):
         cure = "Save it as XLSX or as 'CSV UTF-8', or name its encoding, as in --encoding gbk."
-        raise _refusal(source, f"this is neither XLSX nor text in {encoding or 'UTF-8'}. {cure}") from None
+        raise _refusal(
+            source, f"this is neither XLSX nor plain text in {encoding or 'UTF-8'}. {cure}"
+        ) from None
 
 
 def _refusal(source: str, message: str) -> Refusal:
@@ -92,7 +94,7 @@ def _refusal(source: str, message: str) -> Refusal:
 
 
 def _table(rows: Iterator[Row], is_header: Callable[[Row], bool], delimiter: str = "") -> list[Table]:
-    filled = (row for row in rows if any(cell.text for cell in row))
+    filled = (row for row in rows if any(cell.text.strip("`-=_") for cell in row))
     header = next(filter(is_header, filled), None)
     if not header:
         return []
