@@ -9,7 +9,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from derive.api import Failure, Figure, Quantity, Refusal, Route, Step, Table, example, from_lists, load
+    from derive.api import (
+        Failure,
+        Figure,
+        Quantity,
+        Refusal,
+        Route,
+        Step,
+        Table,
+        example,
+        from_lists,
+        from_torch,
+        load,
+    )
 
 __all__ = [
     "Failure",
@@ -21,6 +33,7 @@ __all__ = [
     "Table",
     "example",
     "from_lists",
+    "from_torch",
     "load",
 ]
 

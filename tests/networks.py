@@ -1,5 +1,6 @@
 """Seeded random configs, as dicts."""
 
+from math import prod
 from random import Random
 
 ELEMENTWISE = ["identity", "relu", "leaky_relu", "sigmoid", "tanh", "softplus", "silu", "gelu"]
@@ -86,3 +87,152 @@ def styled(config, seed):
         "rounding": draw.choice(["exact", "exact", "stepwise"]),
         "notation": notation,
     }
+
+
+ACTIVATION_FORMULAS = [
+    "z^2",
+    "z/(1 + abs(z))",
+    "max(0.1*z, z)*2",
+    "z*tanh(softplus(z))",
+    "sin(z) - relu(z)^2",
+    "3*z",
+]
+LOSS_FORMULAS = [
+    "(yhat - y)^4/4",
+    "ln(1 + (yhat - y)^2)",
+    "max(0, 1 - y*yhat)",
+    "-y*yhat",
+    "sqrt(1 + yhat^2)",
+]
+
+
+def own_formulas(seed):
+    draw, config = Random(seed), plain(seed)
+    for layer in config["layers"]:
+        layer["activation"] = draw.choice(ACTIVATION_FORMULAS)
+    config["input"] = draw.choice([config["input"], [config["input"]]])
+    return config | training(draw) | {"loss": draw.choice(LOSS_FORMULAS), "lr": 0.001}
+
+
+def _formula(draw, names, depth):
+    if not depth:
+        return draw.choice(names)
+    a, b = _formula(draw, names, depth - 1), _formula(draw, names, draw.randrange(depth))
+    return draw.choice(
+        [
+            *(
+                f"{a} + {b}",
+                f"{a} - ({b})",
+                f"({a})*({b})",
+                f"-({a})/(2 + ({b})^2)",
+                f"0.3*({a})**2",
+                f"2^-({a})",
+            ),
+            *(
+                f"max({a}, {b} + 0.1)",
+                f"min({a}, 0.25)",
+                f"abs({a} - 1/7)",
+                f"sqrt(1 + ({a})^2)",
+                f"cos(pi*({a}))",
+            ),
+            *(f"log(2 + sin({a}))", f"exp(-({a})^2)", f"(1 + ({a})^2)^({b})", f"relu({a} + 0.1)*({b})"),
+            f"{draw.choice(ELEMENTWISE[2:])}({a} + 0.1)",
+        ]
+    )
+
+
+def graph(seed):
+    draw = Random(seed)
+    variables = {name: array(draw) for name in draw.sample(["w", "x", "y", "theta", "w_1", "cost", "t"], 3)}
+    formulas = {}
+    for name in draw.sample(["L", "f", "q2", "yhat", "F"], draw.randint(1, 4)):
+        formulas[name] = _formula(draw, [*variables, *formulas, *formulas], draw.randint(1, 2))
+    return {
+        "variables": variables,
+        "formulas": formulas,
+        "train": list(variables)[: draw.randint(1, 3)],
+        "lr": 0.01,
+    }
+
+
+def _extras(draw, units):
+    bias = draw.choice(
+        [{"bias": array(draw, units)}, {"bias": array(draw, units)}, {"bias": array(draw)}, {}]
+    )
+    return bias | {"activation": draw.choice([*ELEMENTWISE, "identity", "relu", "z^2"])}
+
+
+def _finished(draw, shapes, layers):
+    """With skips where they fit, and perhaps as a batch."""
+    for number, layer in enumerate(layers, 1):
+        if (sources := [k for k in range(number) if shapes[k] == shapes[number]]) and draw.random() < 0.5:
+            layer["residual"] = draw.choice(sources)
+    samples = (
+        draw.choice([(), (), (2,)]) if layers[0].get("type", "dense") not in ("dense", "layernorm") else (1,)
+    )
+    data = {"input": array(draw, *samples, *shapes[0]), "target": array(draw, *samples, *shapes[-1])}
+    return data | {"layers": layers} | training(draw) | {"lr": 0.01}
+
+
+def convolutional(seed):
+    draw = Random(seed)
+    channels = draw.choice([(), (1,), (2,)])
+    shapes, layers = [(*channels, draw.randint(3, 5), draw.randint(3, 5))], []
+    for kind in ["conv", *draw.sample(["conv", "maxpool", "avgpool"], draw.randint(0, 2))]:
+        *channels, height, width = shapes[-1]
+        if kind == "conv":
+            stride, padding = draw.choice([1, 1, 2]), draw.choice([0, 1])
+            kernel = [draw.randint(1, min(3, side + 2 * padding)) for side in (height, width)]
+            filters = [draw.randint(1, 2) for _ in channels]
+            weights = array(draw, *filters, *channels, *kernel)
+            layers.append({"type": kind, "weights": weights, "stride": stride, "padding": padding})
+            layers[-1] |= _extras(draw, filters[0] if filters else 1)
+            sides = [
+                (s + 2 * padding - k) // stride + 1 for s, k in zip((height, width), kernel, strict=True)
+            ]
+            shapes.append((*filters, *sides))
+        else:
+            size = min(draw.choice([2, 2, 3]), height, width)
+            layers.append({"type": kind, "size": size})
+            shapes.append((*channels, height // size, width // size))
+    if draw.random() < 0.7:
+        layers += [{"type": "flatten"}, {"weights": array(draw, 2, prod(shapes[-1]))} | _extras(draw, 2)]
+        shapes += [(prod(shapes[-1]),), (2,)]
+    return _finished(draw, shapes, layers)
+
+
+def sequential(seed):
+    """Recurrent, attention, normalisation and dense layers, in any order."""
+    draw = Random(seed)
+    shapes, layers = [(draw.randint(1, 4), draw.randint(2, 3))], []
+    for kind in [
+        draw.choice(["rnn", "attention"]),
+        *draw.choices(["rnn", "attention", "layernorm", "dense"], k=draw.randint(0, 3)),
+    ]:
+        *steps, width = shapes[-1]
+        kind, units = kind if steps or kind == "layernorm" else "dense", draw.randint(2, 3)
+        layer = {"type": kind, "weights": array(draw, units, width)} | _extras(draw, units)
+        if kind == "rnn":
+            layer |= {"recurrent": array(draw, units, units), "output": draw.choice(["last", "all"])}
+            steps = steps if layer["output"] == "all" else []
+        elif kind == "attention":
+            size = draw.randint(1, 3)
+            layer = {"type": kind, "query": array(draw, size, width), "key": array(draw, size, width)}
+            layer |= {"value": array(draw, units, width), "causal": draw.random() < 0.5}
+            layer |= draw.choice([{}, {"scale": 0.5}])
+        elif kind == "layernorm":
+            units = width
+            layer = (
+                {"type": kind, "eps": 0.01}
+                | draw.choice([{}, {"weights": array(draw, width)}])
+                | _extras(draw, width)
+            )
+        if draw.random() < 0.15:
+            layer["activation"] = "softmax"
+        layers.append(layer)
+        shapes.append((*steps, units))
+    return _finished(draw, shapes, layers)
+
+
+def beyond_dense(count):
+    return [make(seed) for make in (own_formulas, graph, convolutional, sequential) for seed in range(count)]

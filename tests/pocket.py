@@ -109,7 +109,8 @@ def as_python(stage):
     swaps = {"−": "-", "×": "*", "⊙": "*", "\u202f": "@", "\xa0": " ", "e^": "exp", "^": "**", "√": "sqrt"}
     for sign, python in (swaps | {"𝜎": "sigmoid", "𝜋": "pi", "ln": "log"}).items():
         text = text.replace(sign, python)
-    return text if text.isascii() and re.search(r"\d", text) and "_" not in text else None
+    words = set(re.findall(r"[A-Za-z_]+", re.sub(NUMBER, "", text)))
+    return text if text.isascii() and re.search(r"\d", text) and words <= KEYS.keys() else None
 
 
 def rounds_to(value, printed):

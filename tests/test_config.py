@@ -90,7 +90,7 @@ def test_files_as_notepad_saves_them(encoding, tmp_path, monkeypatch):
         (edited("[0.3, 0.8]", "[0.3]"), 5, "ragged"),
         (edited("[0.4, 0.2, 0.3]", "[[0.4], [0.2], [0.3]]"), 8, "transpose would fit"),
         (edited("-0.1, 0]", "-0.1]"), 6, "'bias' lists 2"),
-        (edited("target: 1", "target: [1, 2]"), 2, "'target' is 1×2"),
+        (edited("target: 1", "target: [1, 2]"), 2, "'target' has the size 2"),
         (SMALL + "    residual: 2\n", 9, "earlier layer"),
         (SMALL + "    residual: 1\n", 9, "of width 3"),
         (SMALL + "loss: bce\n", 9, "probabilities"),
@@ -184,10 +184,18 @@ def test_the_docs_state_every_limit():
         assert not name.isupper() or f"{figure:,}" in stated, name
 
 
-@pytest.mark.parametrize("source", [*EXAMPLES, *(networks.styled(networks.mixed(n), n) for n in range(20))])
+@pytest.mark.parametrize(
+    "source",
+    [*EXAMPLES, *(networks.styled(networks.mixed(n), n) for n in range(20)), *networks.beyond_dense(10)],
+)
 def test_a_written_config_reads_back_the_same(source):
     config = config_of(
-        source, "lr=1/3", "title=1.10", "l2=1e-50", "notes={loss: 'a: b'}", "chapters=3,update"
+        source,
+        "lr=1/3",
+        "title=1.10",
+        "optimizer={name: rmsprop, eps: 1e-50}",
+        "notes={loss: 'a: b'}",
+        "chapters=3,update",
     )
     assert config_of(config_text(config)) == config
 
@@ -236,3 +244,76 @@ def test_a_mutated_config_gives_a_result_or_a_refusal(name, edits):
         assert "</html>" in handbook_of("".join(tokens)).render("html", "en")
     except Refusal as refusal:
         assert str(refusal).startswith("net.yaml")
+
+
+def graph(**formulas):
+    return "variables: {x: 2, y: -1}\nformulas:\n" + "".join(
+        f"  {n}: {text}\n" for n, text in formulas.items()
+    )
+
+
+def layered(sample, *layers):
+    return json.dumps({"input": sample, "loss": "output", "layers": layers})
+
+
+GRID = [[1, 2, 3], [4, 5, 6]]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (graph(f="x*yy"), ":3: in 'f', the formula 'x*yy' uses the unknown name 'yy'. Did you mean 'y'?"),
+        (graph(a="b + x", b="2*a", f="a"), "depends on itself, in the cycle"),
+        (graph(a="f", f="x"), "'a' needs 'f', but the last formula is the objective"),
+        (graph(a="log(y)", f="a*x"), "in the formula 'log(y)', a can't be computed: it takes the logarithm"),
+        (graph(f="sqrt(y + 1)"), "in the formula 'sqrt(y + 1)', df/dy can't be computed"),
+        (graph(f="x/(y - y)"), "divides by zero"),
+        (graph(f="max(x, sqrt(-1))"), "root of a negative number"),
+        (
+            graph(f="log(x)") + "lr: 9",
+            "not above 0. Try a smaller 'lr'",
+        ),
+        (graph(f="2x"), "with * for each product"),
+        (graph(f="sigmod(x)"), "Did you mean 'sigmoid'?"),
+        (graph(f="__import__('os').getcwd()"), "can't be read"),
+        (graph(f="x + 9^9^9"), "exponent limit"),
+        (graph(f="exp(" * 13 + "x" + ")" * 13), "nesting limit"),
+        (graph(x="y"), "'x' is already the name of a variable"),
+        (graph(f="x") + "train: [z]", "'train' lists 'z'"),
+        (graph(f="x") + "target: 1", "not to a formula graph"),
+        (edited("relu", "x^2"), "unknown name 'x'"),
+        (edited("relu", "log(z - 9)"), "in the formula 'log(z - 9)', h1[1] can't be computed"),
+        (edited("activation: relu", "stride: 2"), "'stride' belongs to conv, not to dense"),
+        (
+            layered(GRID, {"type": "conv", "weights": [[1], [1], [1]]}),
+            "3×1 kernel is larger than its 2×3 input",
+        ),
+        (layered([GRID], {"type": "conv", "weights": [[[[1]], [[1]]]]}), "2 channels, but its input has 1"),
+        (layered(GRID, {"type": "conv", "weights": 1}, {"weights": [1] * 6}), "`- type: flatten`"),
+        (layered(GRID, {"type": "maxpool", "size": 2}), "nothing to train"),
+        (layered(GRID, {"type": "rnn", "weights": [1, 1, 1]}), "needs 'recurrent'"),
+        (layered([1, 2], {"type": "rnn", "units": 2}), "rnn takes a sequence"),
+        (
+            layered(GRID, {"type": "attention", "query": GRID, "key": GRID[0], "value": GRID}),
+            "Make them equal",
+        ),
+    ],
+)
+def test_formulas_and_other_layers_are_refused_with_the_cause(text, words):
+    assert words in refusal_of(text)
+
+
+def test_formulas_may_come_in_any_order_and_be_typeset():
+    assert config_of(graph(b="a−1", a="x×y", f="b")).formulas == {"a": "x×y", "b": "a−1", "f": "b"}
+
+
+def test_set_reaches_variables_formulas_and_every_kind_of_weight():
+    changed = config_of(graph(f="x*y"), "x=3", "formulas.f=x+y")
+    assert (changed.variables["x"], changed.formulas) == (3, {"f": "x+y"})
+    assert config_of("rnn-bptt", "U1[2,1]=7").layers[0].recurrent[1][0] == 7
+    assert config_of("attention", "Wk1[1,2]=7", "x[3,1]=5").input == ((1, 0, 0.5, 1, 5, 1),)
+
+
+def test_where_a_first_layer_takes_any_grid_the_shapes_tell_a_batch():
+    assert not config_of(layered(GRID, "flatten", {"weights": [1] * 6})).batch
+    assert config_of(layered(GRID, "flatten", {"weights": [1] * 3})).batch

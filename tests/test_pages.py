@@ -5,6 +5,7 @@ import logging
 import re
 from itertools import combinations
 
+import networks
 import pdfplumber
 import pytest
 from support import EXAMPLES, ROOT, handbook_of, need_module, text_of
@@ -95,19 +96,38 @@ def test_both_catalogues_have_the_same_entries():
     assert entries("en") ^ entries("zh") == {"count", "are"}  # English grammar
 
 
+PLAIN = ("dense", "rows", "flatten", "formulas")  # kinds of layer with no figure of their own
 DEEP = dense(2, *[2] * 12, 1)
 DEEP["layers"][8]["residual"], DEEP["layers"][3]["residual"] = 1, 0
 
 
 @pytest.mark.parametrize(
     "source",
-    [*EXAMPLES, DEEP, dense(3, 4, 4, 2, decimals=12), dense(4, 8, 8, 3), dense(4, 30, 12, 9, l2=0.1)],
+    [
+        *EXAMPLES,
+        DEEP,
+        dense(3, 4, 4, 2, decimals=12),
+        dense(4, 8, 8, 3),
+        dense(4, 30, 12, 9, l2=0.1),
+        *networks.beyond_dense(10),
+    ],
 )
 def test_labels_never_overlap(source):
     handbook = handbook_of(source)
     figures = Figures(handbook.working, Facts(handbook.derivation))
-    for name in ("weights", "values", "gradients", "graph", "rate", "training"):
-        for panel in getattr(figures, name).panels:
+    layers = handbook.derivation.network.layers
+    own = [f"layer{k.number}{side}" for k in layers if k.kind not in PLAIN for side in ("", "-back")]
+    for name in (
+        "weights",
+        "values",
+        "gradients",
+        "rate",
+        "training",
+        *own,
+        *["graph"] * handbook.derivation.config.plain,
+    ):
+        for panel in figures[name].panels:
+            assert panel.width < 600, name
             boxes = [label.box for label in panel.labels]
             assert all(box.left >= 0 and box.right <= panel.width + 0.5 for box in boxes), name
             for a, b in combinations(boxes, 2):

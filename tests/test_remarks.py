@@ -45,6 +45,27 @@ CASES = [
     (["weight-decay", "b1[3]=0.9"], "weight decay", "权重衰减", "only the penalty", "数据份额为 0"),
     (["adam"], "Adam's first step", "第二次更新", "diverged", "发散"),
     (["adam", "optimizer.eps=1"], "The second update", "第二次更新", "first step", "的第一步"),
+    (["rnn-bptt"], "fades at every step", "都变小", "explode", "裁剪"),
+    (
+        ["rnn-bptt", "layers.1.recurrent=[[3, 0], [0, 3]]", "layers.1.activation=identity"],
+        "grows at every step",
+        "都变大",
+        "fades",
+        "都变小",
+    ),
+    (["conv"], "8 are negative", "有 8 个为负", "more than once", "不止一个"),
+    (["conv", "b1[1]=-9"], "In 4 windows the largest value stands more", "有 4 个窗口", "left out", "舍去"),
+    (
+        ["conv", "layers.2.size=3", "layers.4.weights=1"],
+        "7 entries at the edge",
+        "有 7 个元素",
+        "skip",
+        "跳跃",
+    ),
+    (["attention"], "Token 3 attends most to itself", "最关注自己", "There is no mask", "不使用掩码"),
+    (["attention", "layers.1.causal=no"], "There is no mask", "不使用掩码", "only itself", "只看得到自己"),
+    (["circuit"], "w is used more than once", "w 被用了不止一次", "kink", "折点"),
+    (["circuit", "formulas.r=abs(b - 1.5)"], "lie on a kink", "正落在折点上", "w is used more", "w 被用了"),
     ([CHAIN, "lr=1e9", "steps=99"], "The run diverged", "训练发散了", "never rose", "从未上升"),
 ]
 

@@ -10,7 +10,9 @@ from derive.values.verify import WrongGradient
 
 
 @pytest.mark.parametrize(
-    "config", [*map(networks.plain, range(25)), *map(networks.mixed, range(80))], ids=lambda _: ""
+    "config",
+    [*map(networks.plain, range(25)), *map(networks.mixed, range(80)), *networks.beyond_dense(40)],
+    ids=lambda _: "",
 )
 def test_random_network_matches_pytorch(config):
     expected, found = by_pytorch(config), floats_of(config)
@@ -116,3 +118,12 @@ def test_small_networks_check_each_parameter_and_large_ones_directions():
 def test_a_kink_is_reported_and_not_failed():
     kinks = handbook_of("reference", "b3[2]=0.082").derivation.check.kinks
     assert "b3[2]" in [kink.parameter.id for kink in kinks]
+
+
+@pytest.mark.parametrize(
+    "config", [*map(networks.mixed, range(10)), *networks.beyond_dense(20)], ids=lambda _: ""
+)
+def test_no_two_quantities_share_an_id(config):
+    derivation = handbook_of(config).derivation
+    names = [name.id for variable in derivation.values for name in derivation.network.names(variable)]
+    assert len(names) == len(set(names))

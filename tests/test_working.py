@@ -9,9 +9,10 @@ from support import EXAMPLES, floats_of, handbook_of, json_of, text_of
 from derive.equations.activations import ELEMENTWISE
 from derive.equations.form import slot
 from derive.equations.functions import Named
-from derive.working.matrices import Matrices
+from derive.working.identities import Identities
 
 RANDOM = [*map(networks.plain, range(15)), *(networks.styled(networks.mixed(n), n) for n in range(60))]
+RANDOM += [networks.styled(config, n) for n, config in enumerate(networks.beyond_dense(25))]
 HALF = {"input": [[1], [1], [1]], "target": [0, 0, 1], "lr": 0.0015, "layers": [{"weights": 0}]}
 FLAT = {"input": 40, "target": 0, "layers": [{"weights": 1, "activation": "sigmoid"}]}
 
@@ -80,17 +81,32 @@ def test_the_long_way_and_the_shortcut_equal_sympys(source):
             assert sympy.simplify((expanded(derivation, printed, sums) - direct).subs(one_hot)) == 0
 
 
-@pytest.mark.parametrize("source", ["reference", "weight-decay", "softmax", *map(networks.mixed, range(40))])
+LAYERED = [
+    *map(networks.mixed, range(40)),
+    *map(networks.sequential, range(40)),
+    *map(networks.own_formulas, range(8)),
+]
+
+
+@pytest.mark.parametrize("source", [*(name for name in EXAMPLES if name != "circuit"), *LAYERED])
 def test_each_matrix_identity_equals_the_scalar_equations(source):
     handbook = handbook_of(source)
-    derivation, matrices = handbook.derivation, Matrices(handbook.working)
+    derivation, proved = handbook.derivation, 0
     sample = derivation.network.samples[0]
     for layer in sample.layers:
-        for identity in (matrices.forward(layer), *matrices.backward(sample, layer)):
+        matrix = Identities(handbook.working, sample, layer)
+        stages = [
+            identity
+            for role in (*layer.inner, "z")
+            for identity in (*matrix.forward(role), *matrix.backward(role))
+        ]
+        for identity in (*stages, *matrix.parameters(), *matrix.signal()):
             for result, products in identity.entries():
                 stop = {factor for factors in products for factor in factors}
                 claimed = sum(sympy.prod(expanded(derivation, f, stop) for f in fs) for fs in products)
-                assert sympy.expand(expanded(derivation, result, stop) - claimed) == 0
+                assert sympy.expand(expanded(derivation, result, stop) - claimed) == 0, result.id
+                proved += 1
+    assert proved > 2
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,14 @@ from os import PathLike
 from pathlib import Path
 
 from derive.api.display import Figure, Table
+from derive.api.pytorch import NAME, layers_of, numbers
 from derive.api.quantity import Quantity, Route
 from derive.api.source import Source, as_yaml
 from derive.api.step import Step
 from derive.commands.init import example_text, examples
 from derive.config.document import Node, decode, read_bytes
 from derive.config.fields import Choice
-from derive.refusal import Failure, Refusal
+from derive.refusal import Failure, Fault, Refusal
 
 __all__ = [
     "Failure",
@@ -22,6 +23,7 @@ __all__ = [
     "Table",
     "example",
     "from_lists",
+    "from_torch",
     "load",
 ]
 
@@ -45,3 +47,16 @@ def from_lists(**keys: object) -> Step:
     """
     name = "derive.from_lists"
     return Step(Source(as_yaml(keys, name), name, "handbook"))
+
+
+def from_torch(module: object, input: object, target: object = None, **keys: object) -> Step:
+    """A step of an `nn.Sequential` on a sample or a batch. `keys` are the config's, such as `lr`."""
+    layers, shape = layers_of(module, input)
+    keys = {"input": numbers(input), "target": numbers(target), "layers": layers, **keys}
+    source = Source(as_yaml(keys, NAME), NAME, "handbook")
+    with source.blamed():
+        config = source.read()
+    if (len(config.input),) * config.batch + config.shapes[-1] != shape:
+        cause = "a Flatten must join all of a sample's axes: give the input a batch axis, or use Flatten(0)."
+        raise Refusal(Fault(NAME, 0, cause))
+    return Step(source)

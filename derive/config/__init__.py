@@ -23,7 +23,7 @@ def read_config(text: str, source: str = "config", settings: Sequence[str] = ())
     for typed in settings:
         with noting(faults):
             setting = read_setting(typed)
-            if setting.is_number:
+            if setting.is_number(document):
                 numbers.append(setting)
             else:
                 document = with_key(document, setting)

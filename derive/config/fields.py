@@ -11,6 +11,7 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from derive.config import limits, numerals
+from derive.config.arrays import shape
 from derive.config.document import Node
 from derive.config.slips import slip_in
 from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted, suggestion
@@ -191,7 +192,7 @@ class Array(Field):
         if node.is_mapping:
             raise node.refusal(f"'{key}' takes numbers in square brackets, such as [0.5, -0.2].")
         if node.items and node.depth > self.rank:
-            form = "a flat list, [0.1, 0.2]" if self.rank == 1 else "at most a list of rows, [[1, 2], [3, 4]]"
+            form = "a flat list, [0.1, 0.2]" if self.rank == 1 else f"at most {self.rank}"
             raise node.refusal(f"'{key}' has too many levels of brackets. It takes {form}.")
         if node.items is None:
             return self.entry.read(node, key)
@@ -212,10 +213,6 @@ class Array(Field):
         for _ in range(self.rank):
             schema = {"anyOf": [self.entry.schema(), {"type": "array", "items": schema, "minItems": 1}]}
         return schema
-
-
-def shape(array: Any) -> tuple[int, ...]:
-    return (len(array), *shape(array[0])) if isinstance(array, tuple) else ()
 
 
 def _sized(row: Any) -> str:

@@ -2,6 +2,7 @@
 
 from derive.config import limits
 from derive.config.fields import Array, Choice, Flag, Number, OrNone, Schema, Several, Text, Whole
+from derive.config.formulas import Formula, Named, NameOrFormula, Names
 from derive.config.model import CHAPTERS
 from derive.config.notes import Notes
 from derive.config.sections import Key, Section, Sections
@@ -35,15 +36,58 @@ _CHAPTERS = {name: (number,) for name, number in CHAPTERS.items()}
 _POSITIVE = Number("a number above 0", lambda n: n > 0, {"exclusiveMinimum": 0})
 _DECAY = Number("at least 0 and below 1", lambda n: 0 <= n < 1, {"minimum": 0, "exclusiveMaximum": 1})
 
+_TYPES = {
+    "dense": ("linear", "fc", "fully_connected"),
+    "conv": ("conv2d", "convolution"),
+    "maxpool": ("max_pool2d", "max_pooling"),
+    "avgpool": ("avg_pool2d", "average_pooling"),
+    "flatten": (),
+    "rnn": ("recurrent",),
+    "attention": ("self_attention",),
+    "layernorm": ("layer_normalization", "layer_normalisation"),
+}
+_WEIGHTED, _POOLS, _HEAD = ("dense", "conv", "rnn", "layernorm"), ("maxpool", "avgpool"), ("attention",)
+_NOT_NEGATIVE = Number("0 or more", lambda n: n >= 0, {"minimum": 0})
+
 LAYER = Section(
     "a layer",
     {
-        "type": Key(Choice({"dense": ("linear", "fc", "fully_connected")}), "The kind of layer."),
-        "weights": Key(Array(2), "One row for each unit, one column for each input.", ("weight", "w")),
-        "units": Key(Whole(1, limits.PARAMETERS), "Draw weights for this many units.", ("neurons",)),
-        "bias": Key(OrNone(Array(1)), "One for each unit, or a lone number that all share.", ("biases", "b")),
-        "train_bias": Key(Flag(), "false keeps the bias fixed."),
-        "activation": Key(Choice(ACTIVATIONS), "Applied to the weighted sum. Default: identity.", ("act",)),
+        "type": Key(Choice(_TYPES), "The kind of layer. Default: dense."),
+        "weights": Key(
+            Array(4),
+            "A row for each unit; or a kernel; or layernorm's gains.",
+            ("weight", "w", "kernel"),
+            only=_WEIGHTED,
+        ),
+        "units": Key(
+            Whole(1, limits.PARAMETERS),
+            "Draw weights for this many units.",
+            ("neurons",),
+            only=("dense", "rnn"),
+        ),
+        "bias": Key(
+            OrNone(Array(1)),
+            "One for each unit, or a lone number that all share.",
+            ("biases", "b"),
+            only=_WEIGHTED,
+        ),
+        "train_bias": Key(Flag(), "false keeps the bias fixed.", only=_WEIGHTED),
+        "stride": Key(Whole(1, limits.WINDOW), "How far the window moves. Default: 1.", only=("conv",)),
+        "padding": Key(Whole(0, limits.WINDOW), "Zeros on each side. Default: 0.", only=("conv",)),
+        "size": Key(
+            Whole(1, limits.WINDOW), "The window's side, and its stride.", ("kernel_size",), only=_POOLS
+        ),
+        "recurrent": Key(Array(2), "The weights on the last state.", ("u",), only=("rnn",)),
+        "output": Key(Choice({"last": (), "all": ()}), "The states handed on. Default: last.", only=("rnn",)),
+        "query": Key(Array(2), "The weights that make the queries.", ("wq",), only=_HEAD),
+        "key": Key(Array(2), "The weights that make the keys.", ("wk",), only=_HEAD),
+        "value": Key(Array(2), "The weights that make the values.", ("wv",), only=_HEAD),
+        "scale": Key(_POSITIVE, "Multiplies the scores. Default: 1/√d of the keys.", only=_HEAD),
+        "causal": Key(Flag(), "true hides later tokens from each token.", only=_HEAD),
+        "eps": Key(_NOT_NEGATIVE, "Added to the variance. Default: 1e-5.", ("epsilon",), only=("layernorm",)),
+        "activation": Key(
+            NameOrFormula(ACTIVATIONS, ("z",)), "A name, or a formula in z. Default: identity.", ("act",)
+        ),
         "residual": Key(
             OrNone(Whole(0, limits.LAYERS)),
             "Adds this earlier layer's output after the activation. 0 is the input.",
@@ -51,6 +95,8 @@ LAYER = Section(
         ),
     },
     kind="type",
+    usual="dense",
+    brief=True,
 )
 
 OPTIMIZER = Section(
@@ -96,16 +142,21 @@ CONFIG = Section(
         "title": Key(Text(), "The handbook's title, as plain text."),
         "author": Key(Text(), "The name under the title."),
         "language": Key(LANGUAGES, "zh, en, or a list. Default: en.", ("languages", "lang")),
-        "input": Key(
-            Array(2), "One sample, or a list of samples for a batch.", ("inputs", "x"), required=True
-        ),
-        "target": Key(Array(2), "The wanted output for each sample.", ("targets", "y", "label", "labels")),
-        "layers": Key(Sections(LAYER, limits.LAYERS), "The layers, from the input on.", required=True),
+        "input": Key(Array(4), "One sample, or a list of samples for a batch.", ("inputs", "x")),
+        "target": Key(Array(4), "The wanted output for each sample.", ("targets", "y", "label", "labels")),
+        "layers": Key(Sections(LAYER, limits.LAYERS), "The layers, from the input on."),
+        "variables": Key(Named(Number()), "A formula graph's variables, each with its value."),
+        "formulas": Key(Named(Formula()), "A formula graph's formulas. The last is the objective."),
+        "train": Key(Names(), "The variables to update. Default: all."),
         "lr": Key(_POSITIVE, "The learning rate. Default: 0.1.", ("learning_rate", "eta")),
-        "loss": Key(Choice(LOSSES), "The loss of one sample. Default: half_squared.", ("loss_function",)),
+        "loss": Key(
+            NameOrFormula(LOSSES, ("yhat", "y")),
+            "The loss of one sample: a name, or a formula in yhat and y. Default: half_squared.",
+            ("loss_function",),
+        ),
         "reduction": Key(Choice({"mean": ("average",), "sum": ()}), "Over a batch's samples. Default: mean."),
         "l2": Key(
-            Number("0 or more", lambda n: n >= 0, {"minimum": 0}),
+            _NOT_NEGATIVE,
             "λ of the penalty (λ/2)Σθ². Default: 0.",
             ("weight_decay", "lambda"),
         ),
@@ -127,7 +178,5 @@ CONFIG = Section(
 
 
 def json_schema() -> Schema:
-    return {
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": "backprop-handbook",
-    } | CONFIG.schema()
+    heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "backprop-handbook"}
+    return heading | CONFIG.schema() | {"anyOf": [{"required": [key]} for key in ("layers", "formulas")]}

@@ -1,110 +1,137 @@
 """From the entries of `layers` to layers that fit one another."""
 
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from random import Random
 from typing import Any
 
 from derive.config import limits
-from derive.config.fields import shape
-from derive.config.model import Dense, Matrix, Vector
+from derive.config.arrays import Shape, at_least, flat, shape, sized
+from derive.config.kinds import Misfit, connections, output_shape
+from derive.config.model import PARAMETER_KEYS, LayerConfig, Vector
 from derive.config.sections import Entries
-from derive.refusal import Refusal
+from derive.refusal import Fault, Refusal
+
+_NEEDS = {
+    "dense": ("weights",),
+    "conv": ("weights",),
+    "rnn": ("weights", "recurrent"),
+    "attention": ("query", "key", "value"),
+    "maxpool": ("size",),
+    "avgpool": ("size",),
+}
 
 
-def as_matrix(array: Any) -> Matrix:
-    """A lone number is a vector of one, and a vector is one row."""
-    while len(shape(array)) < 2:
-        array = (array,)
-    return tuple(array)
+@dataclass
+class Stack:
+    """Layers for one shape of sample. None stands for a shape that a fault has left unknown."""
 
+    shapes: list[Shape | None]  # the input's, then each output's
+    seed: int
+    layers: list[LayerConfig] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    parameters: int = 0
+    work: int = 0
 
-def read_layers(
-    layers: tuple[Entries, ...], sample: tuple[int, ...] | None, seed: int
-) -> tuple[list[Dense], int | None]:
-    """The layers and the output's width. `sample` is the input's shape; None stands for what is unknown."""
-    widths = [sample[1] if sample else None]
-    built, count = [], 0
-    for number, entries in enumerate(layers, 1):
-        inputs = widths[-1]
-        weights = as_matrix(entries.values["weights"]) if "weights" in entries.values else None
-        units = len(weights) if weights else entries.get("units")
-        _check_size(entries, number, weights)
-        if weights and inputs and len(weights[0]) != inputs:
-            entries.refuse("weights", _misfit(weights, number, inputs, sample))
-            units = None if len(weights) == inputs else units
-        elif units and inputs:
-            draw = Random(f"{seed}/{number}")
-            bias = entries.get("bias")
-            drawn_bias = not weights and "bias" not in entries.places
-            count += units * inputs + (units if drawn_bias else len(as_matrix(bias)[0]) if bias else 0)
-            if count > limits.PARAMETERS:
-                message = f"past the limit of {limits.PARAMETERS:,} parameters. Use fewer units."
-                raise Refusal(entries.node.fault(f"layer {number} takes the network {message}"))
-            weights = weights or tuple(_drawn(draw, inputs, inputs) for _ in range(units))
-            bias = _drawn(draw, units, 50) if drawn_bias else _bias(entries, number, units)
-            options = {
-                k: entries.values[k] for k in ("train_bias", "activation", "residual") if k in entries.values
-            }
-            built.append(Dense(weights, bias, **options))
-        if units == 1 and entries.get("activation") == "softmax":
+    def add(self, typed: Entries) -> None:
+        entries = replace(typed, faults=self.faults)
+        given, result = self.shapes[-1], None
+        if layer := self._read(entries):
+            try:
+                result = output_shape(layer, given) if given else None
+            except Misfit as misfit:
+                entries.refuse(misfit.key, f"layer {self._number}'s {misfit.cause}")
+                result = misfit.result
+            self._count(entries, sum(len(flat(getattr(layer, key))) for key in PARAMETER_KEYS.values()))
+            self.layers.append(layer)
+            if given and result:
+                self.work += connections(layer, given, result)
+                self._check_output(entries, layer, result)
+        self._check_skip(entries, result)
+        self.shapes.append(result)
+
+    @property
+    def _number(self) -> int:
+        return len(self.shapes)
+
+    def _count(self, entries: Entries, more: int, keep: bool = True) -> None:
+        if self.parameters + more > limits.PARAMETERS:
+            message = f"past the limit of {limits.PARAMETERS:,} parameters. Use fewer units."
+            raise Refusal(entries.node.fault(f"layer {self._number} takes the network {message}"))
+        self.parameters += more * keep
+
+    def _read(self, entries: Entries) -> LayerConfig | None:
+        """None where a fault, which has been noted, leaves too little to go on."""
+        kind, units = entries.get("type", "dense"), entries.get("units")
+        if kind is None or not entries.node.is_mapping:
+            return None
+        keys: dict[str, Any] = {key: value for key, value in entries.values.items() if key != "units"}
+        for key in PARAMETER_KEYS.values():
+            if keys.get(key) is not None:
+                keys[key] = at_least(1 if key == "bias" or kind == "layernorm" else 2, keys[key])
+        if units and "weights" not in entries.places and (given := self.shapes[-1]):
+            self._count(entries, units * (given[-1] + units * (kind == "rnn")), keep=False)
+            keys = self._drawn(kind, units, given[-1]) | keys
+        for key in _NEEDS.get(kind, ()):
+            if key not in entries.places and ("units" not in entries.places or "weights" in entries.places):
+                drawn = ", or 'units' to have them drawn" * (key == "weights" and kind != "conv")
+                entries.refuse(key, f"layer {self._number} needs '{key}'{drawn}. Add it.")
+        if not all(key in keys for key in _NEEDS.get(kind, ())):
+            return None
+        if kind != "conv" and len(shape(keys.get("weights"))) > 2:
+            entries.refuse(
+                "weights", "'weights' has too many levels of brackets. A kernel needs `type: conv`."
+            )
+            return None
+        if units and units != (rows := len(keys.get("weights", ()))):
+            entries.refuse(
+                "units", f"'units' is {units}, but 'weights' has {rows} rows. Keep one of the two."
+            )
+        defaults: dict[str, Any] = {"activation": "tanh"} if kind == "rnn" else {}
+        keys["bias"] = keys.get("bias") or ()
+        return LayerConfig(**defaults | keys)
+
+    def _drawn(self, kind: str, units: int, inputs: int) -> dict[str, Any]:
+        draw = Random(f"{self.seed}/{self._number}")
+        keys = {
+            "weights": tuple(_short(draw, inputs, inputs) for _ in range(units)),
+            "bias": _short(draw, units, 50),
+        }
+        return keys | (
+            {"recurrent": tuple(_short(draw, units, 4 * units) for _ in range(units))}
+            if kind == "rnn"
+            else {}
+        )
+
+    def _check_output(self, entries: Entries, layer: LayerConfig, result: Shape) -> None:
+        units = layer.units if layer.type == "conv" else result[-1]
+        if isinstance(bias := entries.get("bias"), tuple) and len(bias) != units:
+            entries.refuse(
+                "bias",
+                f"layer {self._number} has {units} {'filters' if layer.type == 'conv' else 'units'}, but its "
+                f"'bias' lists {len(bias)}. Give one for each, or a lone number without brackets for all.",
+            )
+        if result[-1] == 1 and layer.activation == "softmax":
             entries.refuse("activation", "'softmax' of one unit is always 1. Use 'sigmoid', or more units.")
-        _check_skip(entries, number, units, widths)
-        widths.append(units)
-    return built, widths[-1]
+
+    def _check_skip(self, entries: Entries, result: Shape | None) -> None:
+        number, source = self._number, entries.get("residual")
+        if source is not None and source >= number:
+            entries.refuse(
+                "residual",
+                f"layer {number}'s 'residual' names layer {source}, but a skip comes from an earlier layer. "
+                f"Give a number below {number}; 0 is the input.",
+            )
+        elif source is not None and result and (skipped := self.shapes[source]) and skipped != result:
+            word = "width" if len(result) == len(skipped) == 1 else "shape"
+            entries.refuse(
+                "residual",
+                f"'residual' adds layer {source}'s output, of {word} {sized(skipped)}, to layer {number}'s, "
+                f"of {word} {sized(result)}. Make them equal, or skip from another layer.",
+            )
 
 
-def _check_size(entries: Entries, number: int, weights: Matrix | None) -> None:
-    units = entries.get("units")
-    if entries.node.is_mapping and not {"weights", "units"} & entries.places.keys():
-        entries.refuse("weights", f"layer {number} needs 'weights', or 'units' to have them drawn. Add one.")
-    if weights and units and units != len(weights):
-        entries.refuse(
-            "units", f"'units' is {units}, but layer {number}'s 'weights' have {len(weights)} rows. Keep one."
-        )
-
-
-def _misfit(weights: Matrix, number: int, inputs: int, sample: tuple[int, ...] | None) -> str:
-    rows, columns = shape(weights)
-    giver = "the input" if number == 1 else f"layer {number - 1}"
-    if number == 1 and sample == (columns, 1):
-        cure = "The input is a column, which reads as a batch. Write it as a flat list, its transpose."
-    elif rows == inputs:
-        cure = "The transpose would fit: write one row for each unit, and one column for each input."
-    else:
-        cure = f"Give each row {inputs}."
-    return f"layer {number}'s 'weights' are {rows}×{columns}, but {giver} has a width of {inputs}. {cure}"
-
-
-def _bias(entries: Entries, number: int, units: int) -> Vector:
-    bias = entries.get("bias")
-    if isinstance(bias, tuple) and len(bias) != units:
-        entries.refuse(
-            "bias",
-            f"layer {number} has a width of {units}, but its 'bias' lists {len(bias)}. Give one for each row "
-            "of 'weights', or a lone number without brackets for a shared bias.",
-        )
-    return () if bias is None else as_matrix(bias)[0]
-
-
-def _check_skip(entries: Entries, number: int, units: int | None, widths: list[int | None]) -> None:
-    source = entries.get("residual")
-    if source is None:
-        return
-    if source >= number:
-        entries.refuse(
-            "residual",
-            f"layer {number}'s 'residual' names layer {source}, but a skip comes from an earlier layer. "
-            f"Give a number below {number}; 0 is the input.",
-        )
-    elif units and widths[source] not in (units, None):
-        entries.refuse(
-            "residual",
-            f"'residual' adds layer {source}'s output, of width {widths[source]}, to layer {number}'s, of "
-            f"width {units}. Make the widths equal, or skip from another layer.",
-        )
-
-
-def _drawn(draw: Random, count: int, inputs: int) -> Vector:
+def _short(draw: Random, count: int, inputs: int) -> Vector:
     """Short non-zero numbers, about as spread as He initialisation."""
     scale = 10 if inputs <= 100 else 100
     most = max(1, min(9, round(scale * (6 / inputs) ** 0.5)))

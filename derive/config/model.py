@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from derive.config.arrays import Array, Shape, shape
+
 Vector = tuple[Fraction, ...]
 Matrix = tuple[Vector, ...]
 
@@ -10,25 +12,34 @@ _NUMBERED = ("concepts", "network", "forward", "loss", "backward", "summary", "u
 CHAPTERS = {name: str(number) for number, name in enumerate(_NUMBERED)} | {"appendix": "A"}
 
 
+# The letter of each kind of parameter in an id, and its key in a layer.
+PARAMETER_KEYS = {"W": "weights", "U": "recurrent", "Wq": "query", "Wk": "key", "Wv": "value", "b": "bias"}
+
+
 @dataclass(frozen=True)
-class Dense:
-    weights: Matrix
-    bias: Vector = ()  # one for each unit, one that all share, or none
+class LayerConfig:
+    type: str = "dense"
+    weights: Array = ()
+    recurrent: Matrix = ()
+    query: Matrix = ()
+    key: Matrix = ()
+    value: Matrix = ()
+    bias: Vector = ()  # one for each unit or filter, one that all share, or none
     train_bias: bool = True
-    activation: str = "identity"
+    activation: str = "identity"  # a name, or a formula in z
     residual: int | None = None
+    stride: int = 1
+    padding: int = 0
+    size: int = 0
+    output: str = "last"
+    scale: Fraction | None = None
+    causal: bool = False
+    eps: Fraction = Fraction(1, 10**5)
 
     @property
     def units(self) -> int:
-        return len(self.weights)
-
-    @property
-    def inputs(self) -> int:
-        return len(self.weights[0])
-
-    @property
-    def shared_bias(self) -> bool:
-        return len(self.bias) == 1 < self.units
+        """Or filters."""
+        return 1 if self.type == "conv" and len(shape(self.weights)) == 2 else len(self.weights)
 
 
 @dataclass(frozen=True)
@@ -59,15 +70,19 @@ class Note:
 
 @dataclass(frozen=True)
 class Config:
-    input: Matrix  # a row for each sample
-    target: Matrix  # no rows if the loss takes no target
-    layers: tuple[Dense, ...]
+    input: Matrix = ()  # a flat row for each sample
+    target: Matrix = ()  # no rows if the loss takes no target
+    layers: tuple[LayerConfig, ...] = ()
+    shapes: tuple[Shape, ...] = ()  # of one sample's input, then of each layer's output
+    variables: dict[str, Fraction] = field(default_factory=dict)  # these three make a formula graph
+    formulas: dict[str, str] = field(default_factory=dict)
+    train: tuple[str, ...] = ()
     batch: bool = False
     title: str = ""
     author: str = ""
     language: tuple[str, ...] = ("en",)
     lr: Fraction = Fraction(1, 10)
-    loss: str = "half_squared"
+    loss: str = "half_squared"  # a name, or a formula in yhat and y
     reduction: str = "mean"
     l2: Fraction = Fraction(0)
     l2_bias: bool = True
@@ -80,3 +95,8 @@ class Config:
     chapters: tuple[str, ...] = tuple(CHAPTERS)
     notes: tuple[Note, ...] = ()
     source: str = "config"  # for messages
+
+    @property
+    def plain(self) -> bool:
+        """Whether this is dense layers on a vector, which can be drawn as units and edges."""
+        return bool(self.layers) and len(self.shapes[0]) == 1 and all(k.type == "dense" for k in self.layers)

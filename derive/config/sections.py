@@ -43,6 +43,7 @@ class Section(Field):
     noun: str
     keys: Mapping[str, Key]
     kind: str = ""  # the key that names the kind
+    usual: str = ""  # the kind, where that key is left out
     brief: bool = False  # whether the kind's name alone may stand for the mapping
     exact: bool = False  # whether letter case tells keys apart
 
@@ -52,7 +53,7 @@ class Section(Field):
         return lookup(text, {name: key.synonyms for name, key in self.keys.items()})
 
     def spelt_out(self, node: Node) -> Node:
-        if self.brief and node.text:
+        if self.brief and node.text and not slip_in(node.text):
             kind = Node(node.source, node.line, self.kind)
             return Node(node.source, node.line, items=[kind, node], is_mapping=True)
         return node
@@ -67,13 +68,14 @@ class Section(Field):
             entries.places[name] = place
             with noting(entries.faults):
                 entries.values[name] = self.keys[name].value.read(value, name)
-        kind = entries.get(self.kind)
+        kind = entries.get(self.kind, self.usual)
         for name, definition in self.keys.items():
             if definition.required and name not in entries.places:
                 entries.refuse(name, f"{self.noun} needs '{name}'. Add it: {definition.help}")
             if kind and definition.only and kind not in definition.only and name in entries.places:
                 owners = " and ".join(definition.only)
                 entries.refuse(name, f"'{name}' belongs to {owners}, not to {kind}. Remove it.")
+                entries.values.pop(name, None)
         return entries
 
     def named(self, node: Node, faults: list[Fault]) -> dict[str, tuple[Node, Node]]:

@@ -5,24 +5,28 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from derive.config.assemble import target_fault
+from derive.config.arrays import Array, flat, nested, shape, sized
 from derive.config.document import Node, parse
 from derive.config.fields import Field, Number
+from derive.config.formulas import Named
 from derive.config.keys import CONFIG
-from derive.config.model import Config, Matrix
+from derive.config.model import PARAMETER_KEYS, Config
+from derive.config.network import target_fault
 from derive.config.sections import Section, Sections
 from derive.refusal import Fault, Refusal, quoted
 
-_ID = re.compile(r"(?i)([Wbxy])(\d{0,3})\[(\d{1,6}(?:,\d{1,6})*)\](?:#(\d{1,6}))?")
+_ID = re.compile(r"(?i)(W[qkv]?|[Ubxy])(\d{0,3})\[(\d{1,6}(?:,\d{1,6})*)\](?:#(\d{1,6}))?")
 
 
 class Setting(NamedTuple):
     name: str
     value: Node
 
-    @property
-    def is_number(self) -> bool:
-        return "[" in self.name
+    def is_number(self, document: Node) -> bool:
+        """Whether it names one number: by its id, or as a variable of a formula graph."""
+        keys = CONFIG.named(document, []) if document.is_mapping else {}
+        variables = keys["variables"][1].items or [] if "variables" in keys else []
+        return "[" in self.name or any(place.text == self.name for place in variables[::2])
 
 
 def read_setting(text: str) -> Setting:
@@ -54,6 +58,10 @@ def _put(node: Node, field: Field, path: list[str], value: Node) -> Node:
             raise value.refusal(f"there is no layer {quoted(word)}. Give a number from 1 to {len(items)}.")
         items[int(word) - 1] = _put(items[int(word) - 1], field.section, rest, value)
         return replace(node, items=items)
+    if isinstance(field, Named) and node.is_mapping and not rest:
+        pairs = {place.text: (place, old) for place, old in node.pairs}
+        pairs[word] = Node(value.source, 0, word), value
+        return replace(node, items=[part for pair in pairs.values() for part in pair])
     if not isinstance(field, Section):
         raise value.refusal(f"there is no {quoted(word)} inside that key. Set the whole key.")
     node = field.spelt_out(node)
@@ -85,37 +93,42 @@ def set_number(config: Config, name: str, number: Fraction) -> Config:
         if number <= 0:
             raise ValueError("'lr' must be a number above 0.")
         return replace(config, lr=number)
+    if name in config.variables:
+        return replace(config, variables=config.variables | {name: number})
     match = _ID.fullmatch(name)
-    if not match or bool(match[2]) != (match[1] in "WwBb") or (match[2] and match[4]):
+    if not match or bool(match[2]) == (match[1] in "XxYy") or (match[2] and match[4]):
         raise ValueError(f"{quoted(name)} is not an id. Write it as W1[1,2], b1[1], x[1], y[1] or x[1]#2.")
-    role, index = match[1].lower(), [int(i) for i in match[3].split(",")]
-    if role in "xy":
+    if not config.layers:
+        raise ValueError(f"there is no {quoted(name)} in a formula graph. Give the name of a variable.")
+    index = [int(i) for i in match[3].split(",")]
+    if not match[2]:
         if config.batch and not match[4]:
             raise ValueError(f"this is a batch, so say which sample: {name}#1.")
-        index = [int(match[4] or 1), *index]
-        if role == "x":
-            return replace(config, input=_changed(config.input, index, number, name))
-        target = _changed(config.target, index, number, name)
-        if cause := target_fault(config.loss, target):
-            raise ValueError(cause)
-        return replace(config, target=target)
+        return _with_datum(config, match[1].lower(), [int(match[4] or 1), *index], number, name)
     layers, k = list(config.layers), int(match[2]) - 1
     if not 0 <= k < len(layers):
         raise ValueError(f"there is no {quoted(name)}. Layers run from 1 to {len(layers)}.")
-    if role == "w":
-        layers[k] = replace(layers[k], weights=_changed(layers[k].weights, index, number, name))
-    else:
-        layers[k] = replace(layers[k], bias=_changed((layers[k].bias,), [1, *index], number, name)[0])
+    key = next(key for role, key in PARAMETER_KEYS.items() if role.lower() == match[1].lower())
+    layers[k] = replace(layers[k], **{key: _changed(getattr(layers[k], key), index, number, name)})
     return replace(config, layers=tuple(layers))
 
 
-def _changed(matrix: Matrix, index: list[int], number: Fraction, name: str) -> Matrix:
-    rows, columns = len(matrix), len(matrix[0]) if matrix else 0
-    if not columns:
+def _with_datum(config: Config, role: str, index: list[int], number: Fraction, name: str) -> Config:
+    rows, form = (config.input, config.shapes[0]) if role == "x" else (config.target, config.shapes[-1])
+    sample, *inside = index
+    if rows and not 1 <= sample <= len(rows):
+        raise ValueError(f"there is no {quoted(name)}. Samples run from 1 to {len(rows)}.")
+    row = flat(_changed(rows and nested(rows[sample - 1], form), inside, number, name))
+    rows = (*rows[: sample - 1], row, *rows[sample:])
+    if role == "y" and (cause := target_fault(config.loss, rows)):
+        raise ValueError(cause)
+    return replace(config, input=rows) if role == "x" else replace(config, target=rows)
+
+
+def _changed(array: Array, index: list[int], number: Fraction, name: str) -> Array:
+    if not (form := shape(array)):
         raise ValueError(f"there is no {quoted(name)}: the config gives none of these. Add it there first.")
-    if len(index) != 2 or not (1 <= index[0] <= rows and 1 <= index[1] <= columns):
-        raise ValueError(
-            f"there is no {quoted(name)}: the shape is {rows}×{columns}, and indices start at 1."
-        )
-    i, j = index[0] - 1, index[1] - 1
-    return (*matrix[:i], (*matrix[i][:j], number, *matrix[i][j + 1 :]), *matrix[i + 1 :])
+    if len(index) != len(form) or not all(1 <= i <= side for i, side in zip(index, form, strict=True)):
+        raise ValueError(f"there is no {quoted(name)}: the size is {sized(form)}, and indices start at 1.")
+    i, *rest = index
+    return (*array[: i - 1], _changed(array[i - 1], rest, number, name) if rest else number, *array[i:])

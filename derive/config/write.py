@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 
 from derive.config import limits
-from derive.config.model import Config, Dense, Optimizer
+from derive.config.arrays import nested
+from derive.config.model import Config, LayerConfig, Optimizer
 
 
 class _Dumper(yaml.SafeDumper):
@@ -45,16 +46,18 @@ def _plain(record: Any) -> dict[str, Any]:
     for field in fields(record):
         value = getattr(record, field.name)
         default = field.default if field.default_factory is MISSING else field.default_factory()
-        if value != default and field.name not in ("batch", "source"):
+        if value != default and field.name not in ("batch", "shapes", "source"):
             keys[field.name] = _plain(value) if is_dataclass(value) else value
-    if isinstance(record, Dense) and record.shared_bias:
-        keys["bias"] = record.bias[0]
+    if isinstance(record, LayerConfig):
+        keys |= {"bias": record.bias[0]} if len(record.bias) == 1 else {}
+        keys |= {"activation": record.activation} if record.type == "rnn" else {}
     if isinstance(record, Optimizer):
         keys["name"] = record.name
-    if isinstance(record, Config):
+    if isinstance(record, Config) and record.layers:
         keys["layers"] = list(map(_plain, keys.pop("layers")))
-        for key in ("input", "target"):
-            keys[key] = keys[key] if record.batch else keys[key] and keys[key][0]
-        if record.notes:
-            keys["notes"] = {note.subject: note.texts for note in record.notes}
+        for key, form in (("input", record.shapes[0]), ("target", record.shapes[-1])):
+            samples = tuple(nested(row, form) for row in getattr(record, key))
+            keys[key] = samples[0] if samples and not record.batch else samples
+    if keys.get("notes"):
+        keys["notes"] = {note.subject: note.texts for note in record.notes}
     return {key: value for key, value in keys.items() if value != ()}

@@ -7,7 +7,8 @@ from sympy import Add, exp, log, tanh
 from derive.equations import functions
 from derive.equations.equation import Sheet
 from derive.equations.form import Form, slot, slots
-from derive.equations.variable import Vector
+from derive.equations.formulas import formula_form
+from derive.equations.variable import Vector, rows
 
 ELEMENTWISE = {
     function.__name__: Form.written(1, function)
@@ -24,12 +25,18 @@ ELEMENTWISE = {
 
 
 def activate(sheet: Sheet, name: str, sums: Vector, outputs: Vector) -> None:
-    for i, (z, output) in enumerate(zip(sums, outputs, strict=True)):
-        if name == "softmax":
-            others, peers = sums[:i] + sums[i + 1 :], outputs[:i] + outputs[i + 1 :]
-            sheet.write(output, _softmax(len(sums))[i], z, *others, peers=peers)
-        else:
-            sheet.write(output, ELEMENTWISE[name], z)
+    """`name` may be a formula in z. Softmax acts on each row."""
+    for row, results in zip(rows(sums), rows(outputs), strict=True):
+        for i, (z, output) in enumerate(zip(row, results, strict=True)):
+            if name == "softmax":
+                others, peers = row[:i] + row[i + 1 :], results[:i] + results[i + 1 :]
+                sheet.write(output, _softmax(len(row))[i], z, *others, peers=peers)
+            else:
+                sheet.write(output, elementwise(name), z)
+
+
+def elementwise(name: str) -> Form:
+    return ELEMENTWISE.get(name) or formula_form(name, ("z",))
 
 
 @cache

@@ -11,7 +11,7 @@ from copy import copy
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from sympy import Add, Mul, Piecewise, Symbol, evaluate, factor_terms, piecewise_fold, sign
+from sympy import Add, Mul, Piecewise, Pow, Symbol, evaluate, factor_terms, nan, powsimp, sign
 
 from derive.equations.functions import Expr
 
@@ -43,6 +43,7 @@ class Local(NamedTuple):
 class Form:
     def __init__(self, expr: Expr, size: int, identities: Mapping[Expr, Expr] | None = None) -> None:
         self.expr, self.size = expr, size
+        self.typed = ""  # the user's formula, for messages
         # A function's own value is known by the time its derivative is needed: σ(z) is printed as h.
         self._identities = tuple((identities or ({expr: slot(size)} if expr.is_Function else {})).items())
         self._locals: dict[int, Local] = {}
@@ -90,7 +91,13 @@ class Form:
     @cached_property
     def is_constant(self) -> bool:
         """Whether this is a constant, perhaps one that a comparison chooses, as ReLU's slope is."""
-        return not self.size or bool(self.expr.has(Piecewise, sign))
+        return not _moves(self.expr)
+
+
+def _moves(expr: Expr) -> bool:
+    if isinstance(expr, Piecewise):
+        return any(_moves(piece.expr) for piece in expr.args)
+    return not isinstance(expr, sign) and (expr.is_Symbol or any(map(_moves, expr.args)))
 
 
 def _renumbered(expr: Expr) -> tuple[Expr, list[int]]:
@@ -100,10 +107,13 @@ def _renumbered(expr: Expr) -> tuple[Expr, list[int]]:
 
 @cache
 def _derivative(expr: Expr, position: int, identities: tuple[tuple[Expr, Expr], ...]) -> Local:
-    derivative = expr.doit().diff(slot(position)).xreplace(dict(identities))
-    if derivative.has(Piecewise):
-        derivative = piecewise_fold(derivative)
-    elif derivative.is_Add and not derivative.atoms(Add) - {derivative}:
+    try:
+        derivative = expr.doit().diff(slot(position)).xreplace(dict(identities))
+    except (TypeError, ValueError):  # A formula compares things that are not real numbers.
+        derivative = nan
+    if any(power.exp.free_symbols for power in derivative.atoms(Pow)):
+        derivative = powsimp(derivative, combine="exp")  # y·x^y/x would have no value at x = 0.
+    if derivative.is_Add and not derivative.atoms(Add) - {derivative}:
         derivative = factor_terms(derivative, clear=False)
     derivative, picks = _renumbered(derivative)
     return Local(_form_of(derivative, len(picks)), tuple(picks))
@@ -116,7 +126,7 @@ def _form_of(derivative: Expr, size: int) -> Form:
 
 def tidy(expr: Expr) -> Expr:
     """SymPy's order made a textbook's: what is added before what is subtracted, and brackets last."""
-    if expr.is_Atom or isinstance(expr, Piecewise):
+    if expr.is_Atom or isinstance(expr, Piecewise | sign):
         return expr
     args = list(expr.args)
     if expr.is_Add:

@@ -1,8 +1,9 @@
 """Functions that are printed by name. Each gives only its formula; SymPy finds the derivative."""
 
+from operator import gt, lt
 from typing import Any
 
-from sympy import Dummy, Function, Piecewise, Rational, erf, exp, log, sqrt
+from sympy import Abs, Dummy, Function, Piecewise, Rational, erf, exp, log, sqrt
 
 Expr = Any  # SymPy has no type annotations.
 
@@ -24,9 +25,26 @@ class Named(Function):  # type: ignore[misc]
 
 
 class larger(Named):
-    """max(a, b), where a tie goes to the first. SymPy's own Max has slope ½ there."""
+    """max(a, b, …), where a tie goes to the first. SymPy's own Max has slope ½ there."""
 
-    formula = staticmethod(lambda a, b: Piecewise((b, b > a), (a, True)))
+    @classmethod
+    def formula(cls, *args: Expr) -> Expr:
+        if len(args) == 2:
+            return Piecewise((args[1], cls.beats(args[1], args[0])), (args[0], True))
+        halves = args[: len(args) // 2], args[len(args) // 2 :]
+        return cls(*(half[0] if len(half) == 1 else cls(*half) for half in halves))
+
+    beats = staticmethod(gt)
+
+
+class smaller(larger):
+    beats = staticmethod(lt)
+
+
+class magnitude(Named):
+    """|z|. SymPy's own Abs would first ask whether z is real."""
+
+    formula = staticmethod(Abs)
 
 
 class sigmoid(Named):

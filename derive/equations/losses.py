@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sympy import Abs, Add, Integer, Mul, Rational, log
 
 from derive.equations.form import Form, total
+from derive.equations.formulas import summed_form
 from derive.equations.functions import Expr
 
 
@@ -33,10 +34,12 @@ def _scaled(scale: Expr, terms: list[Expr]) -> Expr:
 
 
 @cache
-def loss_form(name: str, outputs: int) -> Form:
+def loss_form(name: str, outputs: int, targets: bool = True) -> Form:
     """Over the predictions, then the targets."""
     if name == "output":
         return total(outputs)
+    if name not in LOSSES:
+        return summed_form(name, outputs, targets)
     loss = LOSSES[name]
     return Form.written(
         2 * outputs, lambda *s: _scaled(loss.scale(outputs), list(map(loss.term, s[:outputs], s[outputs:])))

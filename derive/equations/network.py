@@ -8,11 +8,22 @@ from itertools import chain, product
 from derive.config.model import Config
 from derive.equations.equation import Equation, Sheet
 from derive.equations.form import COPY, DIFFERENCE, total
-from derive.equations.layers import Layer, dense
+from derive.equations.layers import Layer, formula_graph, write_layer
 from derive.equations.losses import PARTNERS, loss_form, penalty_form, reduction_form
 from derive.equations.optimizers import update
 from derive.equations.reverse import Path, reverse
-from derive.equations.variable import DATA_LOSS, L2, LOSS, LR, PENALTY, Variable, Vector, gradient, vector
+from derive.equations.variable import (
+    DATA_LOSS,
+    L2,
+    LOSS,
+    LR,
+    PENALTY,
+    Variable,
+    Vector,
+    gradient,
+    rows,
+    tensor,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +34,12 @@ class Sample:
     layers: list[Layer]
     errors: Vector
     loss: Variable
-    equations: list[Equation]
+    equations: list[Equation]  # those that lead to its loss
+    objective: Variable  # what this sample's backward pass differentiates
 
     @property
     def outputs(self) -> Vector:
         return self.layers[-1].outputs
-
-    @property
-    def objective(self) -> Variable:
-        """What this sample's backward pass differentiates."""
-        return self.loss if self.number else LOSS
 
     def gradient(self, variable: Variable) -> Variable:
         return gradient(variable, self.objective)
@@ -46,35 +53,48 @@ class Network:
         self.config = config
         sheet = Sheet(givens={LR: config.lr})
         self.givens, self.aliases = sheet.givens, sheet.aliases
-        self.data_loss = DATA_LOSS if config.l2 else LOSS
-        self.samples = [self._sample(sheet, row) for row in range(len(config.input))]
+        if config.formulas:
+            graph = formula_graph(sheet, config)
+            self.objective = self.data_loss = graph.outputs[0]
+            self.samples = [
+                Sample(0, graph.inputs, (), [graph], (), self.objective, sheet.equations, self.objective)
+            ]
+        else:
+            self.objective, self.data_loss = LOSS, DATA_LOSS if config.l2 else LOSS
+            self.samples = [self._sample(sheet, row) for row in range(len(config.input))]
         self.layers = self.samples[0].layers
         self.parameters = tuple(chain(*(layer.trained for layer in self.layers)))
-        self.penalised = tuple(p for p in self.parameters if config.l2 and (config.l2_bias or p.role == "W"))
+        self.penalised = tuple(p for p in self.parameters if config.l2 and (config.l2_bias or p.role != "b"))
         closing = self._objective(sheet)
         self.forward, sheet.equations = sheet.equations, []
-        self.backward = list(self._batch_backward(closing) if config.batch else self._backward())
+        self.backward = list(self._batch_backward(closing) if config.batch else self._backward(closing))
         self.backward += self._shortcuts()
-        self.updated = update(sheet, config.optimizer, self.parameters)
+        self.updated = update(sheet, config.optimizer, self.parameters, self.objective)
         self.update = sheet.equations
+
+    def gradient(self, variable: Variable, objective: Variable | None = None) -> Variable:
+        return gradient(variable, objective or self.objective)
 
     def _sample(self, sheet: Sheet, row: int) -> Sample:
         config, first = self.config, len(sheet.equations)
         number = row + 1 if config.batch else 0
-        earlier = [vector("x", len(config.input[row]), sample=number)]
+        earlier = [tensor("x", config.shapes[0], sample=number)]
         sheet.give(earlier[0], config.input[row])
         layers = []
-        for spec in config.layers:
-            layers.append(dense(sheet, spec, earlier, last=len(earlier) == len(config.layers)))
+        for spec, shape in zip(config.layers, config.shapes[1:], strict=True):
+            layers.append(write_layer(sheet, spec, earlier, shape, last=len(earlier) == len(config.layers)))
             earlier.append(layers[-1].outputs)
-        outputs, wanted = earlier[-1], config.target[row] if config.target else ()
-        targets, errors = (vector(role, len(wanted), sample=number) for role in ("y", "error"))
-        sheet.give(targets, wanted)
+        outputs, equations = earlier[-1], sheet.equations[first:]
+        targets, errors = (
+            tensor(role, config.shapes[-1], sample=number) if config.target else () for role in ("y", "error")
+        )
+        sheet.give(targets, config.target[row] if targets else ())
         for error, output, target in zip(errors, outputs, targets, strict=False):
             sheet.write(error, DIFFERENCE, output, target)
         loss = Variable("loss", sample=number) if number else self.data_loss
-        sheet.write(loss, loss_form(config.loss, len(outputs)), *outputs, *targets)
-        return Sample(number, earlier[0], targets, layers, errors, loss, sheet.equations[first:])
+        sheet.write(loss, loss_form(config.loss, len(outputs), bool(targets)), *outputs, *targets)
+        equations.append(sheet.equations[-1])
+        return Sample(number, earlier[0], targets, layers, errors, loss, equations, loss if number else LOSS)
 
     def _objective(self, sheet: Sheet) -> list[Equation]:
         config, first = self.config, len(sheet.equations)
@@ -87,8 +107,9 @@ class Network:
             sheet.write(LOSS, total(2), DATA_LOSS, PENALTY)
         return sheet.equations[first:]
 
-    def _backward(self) -> Iterator[Equation]:
-        return reverse(self.forward, LOSS, (*self.parameters, *self.samples[0].inputs))
+    def _backward(self, closing: list[Equation]) -> Iterator[Equation]:
+        sample = self.samples[0]
+        return reverse([*sample.equations, *closing], self.objective, (*self.parameters, *sample.inputs))
 
     def _batch_backward(self, closing: list[Equation]) -> Iterator[Equation]:
         """Each sample's own gradient first. The reduction is linear, so it combines these too."""
@@ -117,8 +138,12 @@ class Network:
     def has_shortcut(self) -> bool:
         """Whether the last layer's gradient collapses to ŷ − y. For softmax, each target must add up to 1."""
         config = self.config
-        paired = PARTNERS.get(config.loss) == config.layers[-1].activation
-        return paired and (config.loss == "bce" or all(sum(row) == 1 for row in config.target))
+        if not config.layers or PARTNERS.get(config.loss) != config.layers[-1].activation:
+            return False
+        if config.layers[-1].type == "rnn":  # Its sums also reach the loss through later states.
+            return False
+        targets = (row for sample in self.samples for row in rows(sample.targets))
+        return config.loss == "bce" or all(sum(map(self.givens.__getitem__, row)) == 1 for row in targets)
 
     @cached_property
     def step(self) -> list[Equation]:

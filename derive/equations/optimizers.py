@@ -32,7 +32,9 @@ def settings(optimizer: Optimizer) -> dict[Variable, Fraction]:
     return chosen | ({MOMENTUM: optimizer.momentum} if optimizer.momentum else {})
 
 
-def update(sheet: Sheet, optimizer: Optimizer, parameters: Vector) -> dict[Variable, Vector]:
+def update(
+    sheet: Sheet, optimizer: Optimizer, parameters: Vector, objective: Variable
+) -> dict[Variable, Vector]:
     """Writes each parameter's update, and returns what is worked out for each, ending in its new value."""
     sheet.givens |= settings(optimizer)
     if optimizer.name == "adam":
@@ -40,7 +42,7 @@ def update(sheet: Sheet, optimizer: Optimizer, parameters: Vector) -> dict[Varia
     worked = {}
     for theta in parameters:
         first = len(sheet.equations)
-        _RULES[optimizer.name](sheet, optimizer, theta, gradient(theta))
+        _RULES[optimizer.name](sheet, optimizer, theta, gradient(theta, objective))
         worked[theta] = tuple(equation.variable for equation in sheet.equations[first:])
         sheet.write(state("change", theta), DIFFERENCE, theta.after(), theta)
     return worked

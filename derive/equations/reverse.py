@@ -33,17 +33,15 @@ def reverse(
     wanted = {*leaves, *(equation.variable for equation in equations)}
     paths: dict[Variable, list[Path]] = defaultdict(list)
     for variable, form, operands, peers, _ in reversed(equations):
-        if variable in paths:
-            yield from _gather(objective, variable, paths.pop(variable)[::-1], is_leaf=False)
-        elif variable != objective:
-            continue
+        if variable != objective:
+            yield from _gather(objective, variable, paths.pop(variable, [])[::-1], is_leaf=False)
         at_hand = (*operands, variable, *peers)
         for position, operand in enumerate(operands):
             if operand in wanted:
                 local, picks = form.local(position)
                 path = Path(variable, local, tuple([at_hand[pick] for pick in picks]))
                 if not local.is_monomial and variable != objective:
-                    # Worth a line of its own, as σ′(z) is.
+                    # Worth a line of its own, as σ′(z) is, unless it is the whole gradient.
                     yield Equation(slope(variable, operand), local, path.operands)
                     path = Path(variable, COPY, (slope(variable, operand),))
                 paths[operand].append(path)
@@ -56,14 +54,20 @@ def reverse(
 def _gather(objective: Variable, variable: Variable, paths: list[Path], is_leaf: bool) -> Iterator[Equation]:
     """Where routes meet, each gets a share of its own. A leaf's gradient still takes one line, not three."""
     routes = defaultdict(list)
-    for path in paths:
-        routes[path.via.role, path.via.layer].append(path)
+    for i, path in enumerate(paths):
+        if path.via == objective and len(paths) > 1:
+            # As a local derivative, it would have the very name of the whole gradient.
+            yield (direct := _chain(share(variable, objective, objective), objective, [path]))
+            paths[i] = Path(objective, COPY, (direct.variable,))
+        routes[path.via.role, path.via.layer].append(paths[i])
     result = gradient(variable, objective)
     if len(routes) > 1:
-        shares = [_chain(share(variable, r[0].via, objective), objective, r) for r in routes.values()]
-        yield from shares
+        shares = {share(variable, route[0].via, objective): route for route in routes.values()}
+        yield from (
+            _chain(part, objective, route) for part, route in shares.items() if route[0].via != objective
+        )
         if not is_leaf:
-            yield Equation(result, total(len(shares)), tuple(equation.variable for equation in shares))
+            yield Equation(result, total(len(shares)), tuple(shares))
             return
     yield _chain(result, objective, paths)
 
@@ -72,15 +76,20 @@ def _chain(result: Variable, objective: Variable, paths: list[Path]) -> Equation
     via = tuple([path.via for path in paths])
     if via == (objective,):
         return Equation(result, paths[0].form, paths[0].operands, via=via)
-    operands = [operand for path in paths for operand in (gradient(path.via, objective), *path.operands)]
-    return Equation(result, _products(tuple([path.form for path in paths])), tuple(operands), via=via)
+    operands: list[Variable] = []
+    for path in paths:
+        operands += (
+            path.operands if path.via == objective else (gradient(path.via, objective), *path.operands)
+        )
+    form = _products(tuple([(path.via != objective, path.form) for path in paths]))
+    return Equation(result, form, tuple(operands), via=via)
 
 
 @cache
-def _products(locals_: tuple[Form, ...]) -> Form:
-    """The sum of gradient × local derivative over the paths."""
+def _products(paths: tuple[tuple[bool, Form], ...]) -> Form:
+    """The sum of gradient × local derivative. A path straight to the objective has no first factor."""
     terms, offset = [], 0
-    for local in locals_:
-        terms.append(Mul(slot(offset), *shifted(local, offset + 1), evaluate=False))
-        offset += 1 + local.size
+    for goes_on, local in paths:
+        terms.append(Mul(*[slot(offset)] * goes_on, *shifted(local, offset + goes_on), evaluate=False))
+        offset += goes_on + local.size
     return Form(Add(*terms, evaluate=False), offset)

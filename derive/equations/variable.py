@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import groupby
 from typing import NamedTuple
+
+from derive.config.arrays import Shape, places
 
 DERIVATIVES = ("gradient", "slope", "share", "shortcut")
 
@@ -14,6 +17,7 @@ class Variable(NamedTuple):
     sample: int = 0
     step: int = 0
     of: tuple[Variable, ...] = ()  # a derivative's top and bottom, or the parameter that a state belongs to
+    name: str = ""  # the user's own, in a formula graph
 
     @property
     def id(self) -> str:
@@ -30,7 +34,7 @@ class Variable(NamedTuple):
         if self.of:
             return f"{self.role}:{self.of[0]._stem}"
         indices = f"[{','.join(map(str, self.indices))}]" if self.indices else ""
-        return f"{self.role}{self.layer or ''}{indices}"
+        return self.name or f"{self.role}{self.layer or ''}{indices}"
 
     @property
     def whole(self) -> Variable:
@@ -50,8 +54,13 @@ LR = Variable("lr")
 L2 = Variable("l2")
 
 
-def vector(role: str, size: int, layer: int = 0, sample: int = 0) -> Vector:
-    return tuple(Variable(role, layer, (i,), sample) for i in range(1, size + 1))
+def tensor(role: str, shape: Shape, layer: int = 0, sample: int = 0) -> Vector:
+    return tuple([Variable(role, layer, indices, sample) for indices in places(shape)])
+
+
+def rows(entries: Vector) -> tuple[Vector, ...]:
+    """Along the last axis. A vector is one row."""
+    return tuple(tuple(row) for _, row in groupby(entries, lambda entry: entry.indices[:-1]))
 
 
 def gradient(variable: Variable, objective: Variable = LOSS) -> Variable:

@@ -1,6 +1,7 @@
 """What is true of these numbers. Python decides; the catalogues only word it."""
 
 from derive.facts.gradients import Gradients
+from derive.facts.kinds import Kinds
 from derive.facts.outcome import Outcome
 from derive.facts.skips import Skips
 from derive.facts.units import Units
@@ -12,4 +13,5 @@ class Facts:
         self.units = Units(derivation)
         self.gradients = Gradients(derivation)
         self.skips = Skips(derivation)
+        self.kinds = Kinds(derivation)
         self.outcome = Outcome(derivation)

@@ -1,16 +1,17 @@
 """Which gradients stand out, and why."""
 
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from derive.equations.layers import Layer
 from derive.equations.network import Sample
-from derive.equations.variable import PENALTY, Variable, Vector, gradient, share, slope
+from derive.equations.variable import PENALTY, Variable, Vector, share, slope
 from derive.facts.topic import Topic
 from derive.values.arithmetic import Number
 from derive.values.program import compiled
 
+FOLLOW_THE_ERROR = ("half_squared", "squared", "mse", "mae", "bce")  # their slope has the error's sign
 TREND = 30  # the ratio between the first and last layers from which gradients are said to vanish or explode
 
 
@@ -22,10 +23,10 @@ class Trend(NamedTuple):
 class Gradients(Topic):
     @cached_property
     def sizes(self) -> dict[Variable, Number]:
-        return {parameter: abs(self.value(gradient(parameter))) for parameter in self.network.parameters}
+        return {parameter: abs(self.value(self.gradient(parameter))) for parameter in self.network.parameters}
 
     def _leaders(self, parameters: Vector) -> list[Variable]:
-        top = max(self.sizes[parameter] for parameter in parameters)
+        top = max((self.sizes[parameter] for parameter in parameters), default=0)
         return [parameter for parameter in parameters if top and self.sizes[parameter] == top]
 
     @cached_property
@@ -35,7 +36,7 @@ class Gradients(Topic):
 
     @cached_property
     def largest_weights(self) -> list[Variable]:
-        return self._leaders(tuple(p for p in self.network.parameters if p.role == "W"))
+        return self._leaders(tuple(p for p in self.network.parameters if p.role != "b"))
 
     @cached_property
     def example(self) -> Variable:
@@ -49,15 +50,19 @@ class Gradients(Topic):
     def bar(self, parameter: Variable) -> float:
         return float(self.sizes[parameter] / self.sizes[self.largest[0]]) if self.largest else 0.0
 
-    def data_part(self, parameter: Variable) -> Variable:
-        """The gradient without the penalty."""
+    def data_part(self, parameter: Variable) -> Variable | None:
+        """The gradient without the penalty. None for a parameter that no sample reaches."""
         if self.config.batch:
-            return gradient(parameter, self.network.data_loss)
-        sums = self.network.layers[parameter.layer - 1].sums
-        return share(parameter, sums[0]) if parameter in self._penalised else gradient(parameter)
+            return self.gradient(parameter, self.network.data_loss)
+        if parameter not in self._penalised:
+            return self.gradient(parameter)
+        via = self.derivation.equations[self.gradient(parameter)].via[0]
+        return None if via == PENALTY else share(parameter, via)
 
     def penalty_part(self, parameter: Variable) -> Variable | None:
-        return share(parameter, PENALTY) if parameter in self._penalised else None
+        if parameter not in self._penalised:
+            return None
+        return share(parameter, PENALTY) if self.data_part(parameter) else self.gradient(parameter)
 
     @cached_property
     def _penalised(self) -> set[Variable]:
@@ -65,18 +70,19 @@ class Gradients(Topic):
 
     @cached_property
     def penalty_only(self) -> list[Variable]:
-        return [p for p in self.network.penalised if self.sizes[p] and not self.derivation[self.data_part(p)]]
+        parts = {parameter: self.data_part(parameter) for parameter in self.network.penalised}
+        return [p for p, part in parts.items() if self.sizes[p] and not (part and self.derivation[part])]
 
     @cached_property
     def against(self) -> list[Variable]:
         """With one error, the gradients whose sign is not the error's."""
         errors = [error for sample in self.network.samples for error in sample.errors]
-        if len(errors) != 1 or self.config.l2 or self.config.loss == "cross_entropy":
+        if len(errors) != 1 or self.config.l2 or self.config.loss not in FOLLOW_THE_ERROR:
             return []
         return [
             p
             for p in self.network.parameters
-            if self.derivation[gradient(p)] * self.derivation[errors[0]] < 0
+            if self.derivation[self.gradient(p)] * self.derivation[errors[0]] < 0
         ]
 
     def remark(self, parameter: Variable) -> str | None:
@@ -92,26 +98,23 @@ class Gradients(Topic):
         return {parameter: kind for kind in rising for parameter in getattr(self, kind)}
 
     def _why_zero(self, parameter: Variable) -> str | None:
-        layer, unit = self.network.layers[parameter.layer - 1], parameter.indices[0] - 1
-        if self.config.batch or (parameter.role == "b" and layer.spec.shared_bias):
+        layer = self.network.layers[parameter.layer - 1]
+        if self.config.batch or layer.kind != "dense" or (parameter.role == "b" and layer.shared_bias):
             return None
+        unit = parameter.indices[0] - 1
         z = layer.sums[unit]
         if layer.spec.activation == "relu" and self.derivation[z] <= 0:
             return "off" if self.derivation[z] else "kink"
         if parameter.role == "W" and not self.derivation[layer.inputs[parameter.indices[1] - 1]]:
             return "silent"
-        return None if self.derivation[gradient(z)] else "unreached"
+        return None if self.derivation[self.gradient(z)] else "unreached"
 
     def blocked(self, sample: Sample, layer: Layer) -> list[Variable]:
         """The parameters that a ReLU's slope of 0 cuts off from this sample's loss."""
         if layer.spec.activation != "relu":
             return []
         shut = [not self.derivation[slope(a, z)] for a, z in zip(layer.activations, layer.sums, strict=True)]
-        own = (
-            layer.trained[: len(layer.weights) * len(layer.inputs)]
-            if layer.spec.shared_bias
-            else layer.trained
-        )
+        own = layer.trained[: len(layer.weights) * len(layer.inputs)] if layer.shared_bias else layer.trained
         return [parameter for parameter in own if shut[parameter.indices[0] - 1]]
 
     def opposed(self, gradients: list[Variable], kind: str) -> list[Variable]:
@@ -129,12 +132,13 @@ class Gradients(Topic):
     @cached_property
     def by_layer(self) -> list[Variable]:
         """Each layer's weight with the largest gradient."""
-        return [max(chain(*layer.weights), key=self.sizes.__getitem__) for layer in self.network.layers]
+        weights = ([p for p in layer.trained if p.role != "b"] for layer in self.network.layers)
+        return [max(group, key=self.sizes.__getitem__) for group in weights if group]
 
     @cached_property
     def trend(self) -> Trend | None:
         sizes = [self.sizes[weight] for weight in self.by_layer]
-        if len(sizes) >= 3 and all(sizes):
+        if len(sizes) == len(self.network.layers) >= 3 and all(sizes):
             for kind, rising in (("vanishing", sizes), ("exploding", sizes[::-1])):
                 if all(a < b for a, b in pairwise(rising)) and rising[-1] >= TREND * rising[0]:
                     return Trend(kind, rising[-1] / rising[0])

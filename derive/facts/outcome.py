@@ -2,24 +2,25 @@
 
 from functools import cached_property
 
-from derive.equations.variable import LOSS, LR, Variable, gradient, state
+from derive.equations.variable import LR, Variable, state
 from derive.facts.topic import Topic
 from derive.values.arithmetic import Number
 from derive.values.rounding import as_ratio
 
 CURVE_POINTS = 40
+REACHES = (1.25, 2, 4, 6, 8, 10, 15, 20, 50, 100)  # multiples of the learning rate
 
 
 class Outcome(Topic):
     @cached_property
     def moved(self) -> list[Variable]:
-        """Inexact values count as moved by their gradient, since a change may be below their last digit."""
-        measure = (lambda p: state("change", p)) if self.derivation.settle else gradient
+        """A value counts as moved by its gradient, since a change may be below its last digit."""
+        measure = (lambda p: state("change", p)) if self.derivation.settle else self.gradient
         return [parameter for parameter in self.network.parameters if self.derivation[measure(parameter)]]
 
     @cached_property
     def moves(self) -> dict[str, int]:
-        down = sum(self.derivation[gradient(parameter)] > 0 for parameter in self.moved)
+        down = sum(self.derivation[self.gradient(parameter)] > 0 for parameter in self.moved)
         return {
             "up": len(self.moved) - down,
             "down": down,
@@ -28,13 +29,13 @@ class Outcome(Topic):
 
     @cached_property
     def kind(self) -> str:
-        before, after = self.value(LOSS), self.value(LOSS.after())
+        before, after = self.value(self.objective), self.value(self.objective.after())
         return "fell" if after < before else "rose" if after > before else "level" if self.moved else "still"
 
     @cached_property
     def change(self) -> Number | None:
         """As a part of the loss before, where that means something."""
-        before, after = self.value(LOSS), self.value(LOSS.after())
+        before, after = self.value(self.objective), self.value(self.objective.after())
         return abs(after / before - 1) if before > 0 and after >= 0 and after != before else None
 
     def approach(self, error: Variable) -> str:
@@ -51,18 +52,22 @@ class Outcome(Topic):
         for power in range(1, 13):
             lr = self.value(LR) / 10**power
             loss = self.derivation.loss_after_step(lr)
-            if loss is not None and as_ratio(loss) < self.value(LOSS):
+            if loss is not None and as_ratio(loss) < self.value(self.objective):
                 return lr, loss
         return None
 
     @cached_property
     def curve(self) -> list[tuple[Number, Number]]:
         """The loss after one step against the learning rate, far enough to show it turn, if it does."""
-        lr, before = self.value(LR), self.value(LOSS)
-        for reach in (1.25, 2, 4, 6, 8, 10, 15, 20, 50, 100):
-            loss = self.derivation.loss_after_step(lr * int(4 * reach) / 4)
+        lr, before = self.value(LR), self.value(self.objective)
+        losses: dict[float, Number] = {}
+        for reach in REACHES:
+            losses[reach] = loss = self.derivation.loss_after_step(lr * int(4 * reach) / 4)
             if loss is None or loss >= before:
                 break
+        else:  # It never climbs back, so go only a little past its lowest point.
+            lowest = REACHES.index(min(losses, key=losses.__getitem__))
+            reach = REACHES[min(lowest + 2, len(REACHES) - 1)]
         rates = {lr, *(lr * int(4 * reach) * i / (4 * CURVE_POINTS) for i in range(CURVE_POINTS + 1))}
         points = ((rate, self.derivation.loss_after_step(rate)) for rate in sorted(rates))
         return [(rate, as_ratio(loss)) for rate, loss in points if loss is not None]

@@ -39,7 +39,10 @@ class Skips(Topic):
 
     def carried(self, layer: Layer, unit: int) -> Number | None:
         """The skip's part of a unit's output, where the two parts don't pull opposite ways."""
-        own, skipped = self.value(layer.activations[unit]), self.value(layer.skipped[unit])
+        own, skipped = (
+            self.value(layer.activations[unit - len(layer.outputs)]),
+            self.value(layer.skipped[unit]),
+        )
         return skipped / (own + skipped) if own * skipped >= 0 and own + skipped else None
 
     def shares(self, gradient: Variable) -> Vector:

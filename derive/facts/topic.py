@@ -7,6 +7,7 @@ from derive.values.rounding import as_ratio
 class Topic:
     def __init__(self, derivation: Derivation) -> None:
         self.derivation, self.network, self.config = derivation, derivation.network, derivation.config
+        self.objective, self.gradient = self.network.objective, self.network.gradient
 
     def value(self, variable: Variable) -> Number:
         """As a ratio, so that facts are worked out exactly and noise never breaks a tie."""

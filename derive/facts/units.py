@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from derive.equations.layers import Layer
-from derive.equations.variable import Variable, gradient, slope
+from derive.equations.variable import Variable, slope
 from derive.facts.topic import Topic
 
 STEEPEST = {"sigmoid": 0.25, "tanh": 1}
@@ -45,7 +45,7 @@ class Units(Topic):
 
     def switched(self, layer: Layer) -> list[int]:
         """The ReLU units that the update turned on or off."""
-        sums = layer.sums if layer.spec.activation == "relu" else ()
+        sums = layer.sums if (layer.kind, layer.spec.activation) == ("dense", "relu") else ()
         return [
             i for i, z in enumerate(sums, 1) if (self.derivation[z] > 0) != (self.derivation[z.after()] > 0)
         ]
@@ -53,10 +53,11 @@ class Units(Topic):
     def identical(self, layer: Layer) -> list[int]:
         """The first group of hidden units whose weights, biases and gradients are all the same."""
         groups = defaultdict(list)
-        for unit, row in enumerate(layer.weights if layer.number < len(self.network.layers) else ()):
+        hidden = layer.kind == "dense" and layer.number < len(self.network.layers)
+        for unit, row in enumerate(layer.weights if hidden else ()):
             own = (*row, *layer.bias_of(unit))
             trained = own if layer.spec.train_bias else row
-            groups[tuple(map(self.value, (*own, *map(gradient, trained))))].append(unit + 1)
+            groups[tuple(map(self.value, (*own, *map(self.gradient, trained))))].append(unit + 1)
         return next((units for units in groups.values() if len(units) > 1), [])
 
     def likeliest(self, layer: Layer) -> Variable | None:

@@ -1,18 +1,34 @@
 """Vector figures, drawn from the derivation. They hold symbols and numbers only; captions hold the words."""
 
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple, Protocol
 
 from gmpy2 import mpq
 
-from derive.equations.variable import LOSS, LR
+from derive.equations.variable import LR
 from derive.facts import Facts
+from derive.figures.circuit import Circuit
+from derive.figures.drawing import Drawing
 from derive.figures.graph import Graph
 from derive.figures.network import Diagram
 from derive.figures.plot import Plot
+from derive.figures.spread import spread
+from derive.figures.stack import Stack
+from derive.figures.unrolled import unrolled
+from derive.figures.windows import Windows
 from derive.values.rounding import as_ratio
 from derive.working.lines import Working
 
 CURVE_POINTS = 200
+
+
+class Figure(Protocol):
+    @property
+    def panels(self) -> list[Drawing]: ...
+
+
+class Panels(NamedTuple):
+    panels: list[Drawing]
 
 
 class Figures:
@@ -20,18 +36,43 @@ class Figures:
 
     def __init__(self, working: Working, facts: Facts) -> None:
         self._working, self._facts = working, facts
+        self._objective = working.derivation.network.objective
+        self._own = cache(self._layer_figure)
+
+    def __getitem__(self, name: str) -> Figure:
+        """One of the figures below, or a layer's own: `layer2`, or `layer2-back` for its gradients."""
+        figure: Figure = self._own(name) if name.startswith("layer") else getattr(self, name)
+        return figure
+
+    def _layer_figure(self, name: str) -> Panels:
+        number, _, back = name.removeprefix("layer").partition("-")
+        working, layer = self._working, self._working.derivation.network.layers[int(number) - 1]
+        if layer.kind == "rnn":
+            return Panels(unrolled(working, layer, bool(back)))
+        if layer.kind == "layernorm":
+            return Panels(spread(working, layer))
+        windows = Windows(working, layer)
+        if layer.kind == "conv":
+            return Panels(windows.conv_back() if back else windows.conv())
+        if layer.kind == "attention":
+            return Panels(windows.attention())
+        return Panels(windows.pool_back() if back else windows.pool())
+
+    def _network(self, kind: str) -> Diagram | Stack | Circuit:
+        config = self._working.config
+        return (Diagram if config.plain else Circuit if config.formulas else Stack)(self._working, kind)
 
     @cached_property
-    def weights(self) -> Diagram:
-        return Diagram(self._working, "weights")
+    def weights(self) -> Diagram | Stack | Circuit:
+        return self._network("weights")
 
     @cached_property
-    def values(self) -> Diagram:
-        return Diagram(self._working, "values")
+    def values(self) -> Diagram | Stack | Circuit:
+        return self._network("values")
 
     @cached_property
-    def gradients(self) -> Diagram:
-        return Diagram(self._working, "gradients")
+    def gradients(self) -> Diagram | Stack | Circuit:
+        return self._network("gradients")
 
     @cached_property
     def graph(self) -> Graph:
@@ -40,11 +81,13 @@ class Figures:
     @cached_property
     def rate(self) -> Plot:
         derivation, symbol = self._working.derivation, self._working.notation.symbol
-        before, after = as_ratio(derivation[LOSS]), as_ratio(derivation[LOSS.after()])
+        before, after = as_ratio(derivation[self._objective]), as_ratio(derivation[self._objective.after()])
         points = self._facts.outcome.curve
         ceiling = max(after, before + abs(before))
         last = max(i for i, (_, loss) in enumerate(points) if loss <= ceiling)
-        plot = Plot(points[: last + 1], symbol(LR), symbol(LOSS.after()), logarithmic=after > 20 * before)
+        plot = Plot(
+            points[: last + 1], symbol(LR), symbol(self._objective.after()), logarithmic=after > 20 * before
+        )
         plot.level(before)
         plot.mark(derivation[LR], after)
         return plot
@@ -57,5 +100,5 @@ class Figures:
         stretches = (range(start, min(start + size, len(losses))) for start in range(0, len(losses), size))
         steps = {pick(stretch, key=losses.__getitem__) for stretch in stretches for pick in (min, max)}
         points = [(mpq(k), as_ratio(losses[k])) for k in sorted({0, *steps, len(losses) - 1})]
-        label = self._working.notation.symbol(LOSS)
+        label = self._working.notation.symbol(self._objective)
         return Plot(points, "t", label, logarithmic=max(losses) > 100 * min(losses), whole=True)

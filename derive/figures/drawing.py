@@ -88,6 +88,10 @@ class Drawing:
 
     def box(self, box: Box, style: str, radius: float = 0, name: str = "") -> None:
         left, top, right, bottom = box
+        if not radius:  # WeasyPrint draws an arc of no radius as a stray line.
+            return self._add(
+                "M{}L{}L{}L{}Z", [(left, top), (right, top), (right, bottom), (left, bottom)], style, name
+            )
         arc = f"A{radius:.1f} {radius:.1f} 0 0 1 {{}}"
         corners = [
             *(
@@ -98,7 +102,7 @@ class Drawing:
             ),
             *((left + radius, bottom), (left, bottom - radius), (left, top + radius), (left + radius, top)),
         ]
-        self._add("M{}" + "L{}".join([arc] * 4) + "Z", corners, style, name)
+        return self._add("M{}" + "L{}".join([arc] * 4) + "Z", corners, style, name)
 
     def circle(self, x: float, y: float, radius: float, style: str, name: str = "") -> None:
         self.box(Box(x - radius, y - radius, x + radius, y + radius), style, radius, name)

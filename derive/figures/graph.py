@@ -6,7 +6,6 @@ from derive.equations.layers import Layer
 from derive.equations.variable import DATA_LOSS, LOSS, PENALTY, Vector, gradient
 from derive.figures.drawing import LINE, Box, Drawing, length, numeral
 from derive.working.lines import Working
-from derive.working.notation import FUNCTIONS
 
 MOST_ENTRIES = 4
 GAP = 17  # between the nodes of a row
@@ -106,7 +105,7 @@ class Graph:
         self._feed(self._outputs[-1], self._named(self._bold["W"] + inputs + bias, "operation"))
         box = self._variable(layer.sums)
         if layer.sums != layer.activations:
-            self._named(FUNCTIONS[layer.spec.activation], "operation")
+            self._named(self._working.notation.function(layer.spec.activation), "operation")
             box = self._variable(layer.activations)
         if layer.spec.residual is not None:
             self._skips.append(

@@ -10,7 +10,6 @@ from derive.equations.layers import Layer
 from derive.equations.variable import Variable, Vector
 from derive.figures.drawing import LINE, Drawing, Point, length, numeral
 from derive.working.lines import Working
-from derive.working.notation import FUNCTIONS
 
 RADIUS = 13
 CROSSING = 20  # the least room for edges to cross
@@ -109,8 +108,8 @@ class Diagram:
             self._units(drawing, column, x, ys)
             if None in column.units:
                 drawing.label(x, start + column.units.index(None) * pitch, r"\vdots", size=11)
-            if column.layer and column.layer.spec.activation in FUNCTIONS:
-                drawing.label(x, top - 9, FUNCTIONS[column.layer.spec.activation], "quiet")
+            if column.layer and (function := self._working.notation.function(column.layer.spec.activation)):
+                drawing.label(x, top - 9, function, "quiet")
             xs.append(x)
             before, drawing.width = ys, x + column.half
         for lane, (source, end) in enumerate(sorted(skips, key=lambda skip: skip[0] - skip[1])):

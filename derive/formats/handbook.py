@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from traceback import extract_tb
+from types import SimpleNamespace
 from typing import Any
 
 from jinja2 import Environment
@@ -19,6 +20,7 @@ from derive.formats.templates import bare_environment
 from derive.refusal import Fault, Refusal
 from derive.values.derivation import Derivation
 from derive.working.detail import Detail
+from derive.working.identities import Identities
 from derive.working.lines import Line, Working
 from derive.working.matrices import Matrices
 from derive.working.phrases import Phrases
@@ -31,13 +33,15 @@ def environment(own: Path | None) -> Environment:
     env.filters |= markup.FILTERS
     env.globals |= {name: getattr(variable, name) for name in _VOCABULARY} | {
         "zip": zip,
+        "rows_of": variable.rows,
         "table_parts": parts,
     }
+    env.tests["passes"] = lambda value, test: test(value)
     env.filters["picked"] = lambda items, places: [items[place] for place in places]
     return env
 
 
-_VOCABULARY = ("LOSS", "DATA_LOSS", "PENALTY", "LR", "L2", "gradient", "slope", "state")
+_VOCABULARY = ("DATA_LOSS", "PENALTY", "LR", "L2", "slope", "state")
 
 
 class Handbook:
@@ -75,7 +79,10 @@ class Handbook:
         phrases = Phrases(self.working)
         helpers: dict[str, Callable[..., Any]] = {name: getattr(phrases, name) for name in Phrases.NAMES}
         return helpers | {
-            "chapters": {name: CHAPTERS[name] for name in CHAPTERS if name in derivation.config.chapters},
+            "chapters": self._chapters(),
+            "LOSS": derivation.network.objective,
+            "gradient": derivation.network.gradient,
+            "identities": partial(Identities, self.working),
             "config": derivation.config,
             "network": derivation.network,
             "values": derivation.values,
@@ -92,14 +99,32 @@ class Handbook:
             "lines": lambda quantities: list(map(self.working.line, quantities)),
         }
 
+    def _chapters(self) -> dict[str, str]:
+        """Each with its number. A formula graph's objective is its last formula, and needs no chapter."""
+        config = self.derivation.config
+        names = [name for name in CHAPTERS if name != "loss" or not config.formulas]
+        numbers = {name: str(number) for number, name in enumerate(names)} | {
+            "appendix": CHAPTERS["appendix"]
+        }
+        return {name: number for name, number in numbers.items() if name in config.chapters}
+
     def render(self, form: str, language: str, page: str = "page", **extra: Any) -> str:
         notes = {subject: texts[language] for subject, texts in self._notes.items() if language in texts}
         context = self.context | {"language": language, "serial": markup.Serials(), "notes": notes, **extra}
-        modules = {"formulas": "formulas", "say": f"locales/{language}/handbook"}
-        modules |= {"put": f"{form}/macros", "show": "blocks"}
+        context["worked"] = set()  # by this rendering, so far
+
+        def module(name: str) -> Any:
+            return self._env.get_template(f"{name}.jinja").make_module(context)
+
+        config = self.derivation.config
         with _blaming(self._templates):
-            for name, template in modules.items():
-                context[name] = self._env.get_template(f"{template}.jinja").make_module(context)
+            context["formulas"] = module("formulas")
+            context["say"] = say = module(f"locales/{language}/handbook")
+            if not config.plain:  # These add to the words for dense networks, and replace some.
+                own = module(f"locales/{language}/{'graph' if config.formulas else 'layers'}")
+                context["say"] = SimpleNamespace(**vars(say) | vars(own))
+            context["put"] = module(f"{form}/macros")
+            context["show"] = module("blocks")
             return self._env.get_template(f"{form}/{page}.jinja").render(context)
 
     def fill(self, template: str, **context: Any) -> str:

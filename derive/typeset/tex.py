@@ -47,7 +47,7 @@ _THIN = "\u202f"
 _BREAKING = {"=": "=", "+": "+", "-": "−", r"\approx": "≈", r"\to": "→"}
 _BINDING = {
     **{"<": "<", ">": ">", r"\le": "≤", r"\ge": "≥", r"\ne": "≠", r"\leftarrow": "←"},
-    **{r"\times": "×", r"\cdot": "⋅", r"\odot": "⊙", r"\pm": "±"},
+    **{r"\times": "×", r"\cdot": "⋅", r"\odot": "⊙", r"\pm": "±", "*": "∗"},
 }
 _PLAIN = {
     **{

@@ -26,6 +26,10 @@ ZERO, ONE = mpq(0), mpq(1)
 class Undefined(ArithmeticError):
     """A value that does not exist, or is too large or too small to work with."""
 
+    def __init__(self, cause: str, variable: Any = None) -> None:
+        super().__init__(cause)
+        self.variable = variable
+
 
 class _TooFewBits(Exception):
     pass
@@ -86,7 +90,7 @@ class Arithmetic:
             raise Undefined("it divides by zero")
         whole = is_exact(exponent) and exponent.denominator == 1
         if whole and abs(exponent) <= 64:
-            return base ** int(exponent)
+            return kept(base ** int(exponent))
         if base < 0 and not whole:
             raise Undefined("it takes a root of a negative number")
         if is_exact(base) and is_exact(exponent) and exponent.denominator == 2:
@@ -112,6 +116,18 @@ class Arithmetic:
         _reach(x * x / 2)
         return gmpy2.erf(x) if x else ZERO
 
+    def sin(self, x: Number) -> Number:
+        return self._turned(gmpy2.sin, x) if x else ZERO
+
+    def cos(self, x: Number) -> Number:
+        return self._turned(gmpy2.cos, x) if x else ONE
+
+    def _turned(self, function: Callable[[Number], Number], x: Number) -> Number:
+        """The sine of π is 0, not noise."""
+        if abs(x) > LARGEST_EXPONENT:
+            raise Undefined(f"it takes the sine or cosine of an angle past ±{LARGEST_EXPONENT:,}")
+        return self.total([function(x), x, -x])
+
     def sign(self, x: Number) -> Number:
         return mpq(self.compare(x, ZERO))
 
@@ -120,6 +136,9 @@ class Arithmetic:
 
     def Pi(self) -> Number:
         return gmpy2.const_pi()
+
+    def Exp1(self) -> Number:
+        return gmpy2.exp(1)
 
 
 TRUE = Arithmetic()

@@ -13,7 +13,7 @@ from gmpy2 import mpq
 from derive.config.model import Config
 from derive.equations.equation import Equation
 from derive.equations.network import Network
-from derive.equations.variable import LOSS, LR, Variable
+from derive.equations.variable import LR, Variable
 from derive.refusal import Fault, Refusal, quoted
 from derive.values.arithmetic import Number, Undefined
 from derive.values.program import Program, Settle, Values, needed_for
@@ -34,13 +34,21 @@ class Derivation:
             self.check = verify(network, self.unrounded)
             self.values = self.givens | program(self.givens, self.settle) if self.settle else self.unrounded
         except Undefined as error:
-            cure = "more 'decimals' or " * bool(self.settle) + "smaller numbers or a smaller 'lr'"
-            raise Refusal(Fault(config.source, 0, f"{error}. Try {cure}.")) from None
+            raise Refusal(Fault(config.source, 0, self._undefined(error))) from None
         if config.steps > 1:
             self.training = train(network, self.givens, self.settle, progress)
         else:
-            self.training = Training([self[LOSS], self[LOSS.after()]])
+            self.training = Training([self[network.objective], self[network.objective.after()]])
         self._record(self.training)
+
+    def _undefined(self, error: Undefined) -> str:
+        culprit = error.variable
+        if culprit and culprit.role in ("slope", "gradient"):
+            culprit = culprit.of[0]
+        typed = self.equations[culprit].form.typed if culprit in self.equations else ""
+        cure = "a smaller 'lr'" if error.variable and error.variable.step else "other numbers"
+        where = typed and f"in the formula {quoted(typed)}, "
+        return f"{where}{error}. Try {cure}" + ", or more 'decimals'" * bool(self.settle) + "."
 
     def __getitem__(self, variable: Variable) -> Number:
         return self.values[variable]
@@ -81,7 +89,7 @@ class Derivation:
         return {equation.variable: equation for equation in self.network.equations}
 
     def _record(self, training: Training) -> None:
-        later = {LOSS.after(step): loss for step, loss in enumerate(training.losses)}
+        later = {self.network.objective.after(step): loss for step, loss in enumerate(training.losses)}
         frozen = [b for layer in self.network.layers if not layer.spec.train_bias for b in layer.bias]
         later |= {bias.after(step): self[bias] for bias in frozen for step in (1, training.steps)}
         if training.last:
@@ -92,14 +100,14 @@ class Derivation:
     def loss_after_step(self, lr: Number) -> Number | None:
         """What one step with another learning rate would give, if that can be computed."""
         try:
-            return self._one_step(self.values | {LR: lr}, self.settle)[LOSS.after()]
+            return self._one_step(self.values | {LR: lr}, self.settle)[self.network.objective.after()]
         except Undefined:
             return None
 
     @cached_property
     def _one_step(self) -> Program:
         after = self.network.equations[len(self.network.forward) + len(self.network.backward) :]
-        return Program(needed_for([LOSS.after()], after))
+        return Program(needed_for([self.network.objective.after()], after))
 
 
 def givens(network: Network) -> Values:

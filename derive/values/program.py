@@ -30,8 +30,11 @@ def compiled(expr: Expr, arithmetic: Arithmetic = TRUE) -> Function:
         return lambda _: constant
     if isinstance(expr, Piecewise):
         (chosen, test), (otherwise, _) = expr.args
-        then, more, less, else_ = (compiled(e, arithmetic) for e in (chosen, test.gts, test.lts, otherwise))
-        return lambda v: then(v) if arithmetic.compare(more(v), less(v)) > 0 else else_(v)
+        then, else_, holds = (compiled(part, arithmetic) for part in (chosen, otherwise, test))
+        return lambda v: then(v) if holds(v) else else_(v)
+    if expr.is_Relational:
+        more, less = compiled(expr.gts, arithmetic), compiled(expr.lts, arithmetic)
+        return lambda v: arithmetic.compare(more(v), less(v)) > 0
     parts = [compiled(part, arithmetic) for part in expr.args]
     if expr.is_Mul and len(parts) == 2:
         left, right = parts
@@ -42,9 +45,13 @@ def compiled(expr: Expr, arithmetic: Arithmetic = TRUE) -> Function:
     elif isinstance(expr, Named):
         combine = compiled(expr.formula(*slots(len(parts))), arithmetic)
     else:
-        function = arithmetic.power if expr.is_Pow else getattr(arithmetic, type(expr).__name__)
+        function = arithmetic.power if expr.is_Pow else getattr(arithmetic, type(expr).__name__, _unreal)
         return lambda v: function(*[part(v) for part in parts])
     return lambda v: combine([part(v) for part in parts])
+
+
+def _unreal(*_: Number) -> Number:
+    raise Undefined("it is not a real number")
 
 
 class Program:
@@ -75,7 +82,7 @@ class Program:
             try:
                 value = kept(function([values[place] for place in places]))
             except Undefined as error:
-                raise Undefined(f"{variable.id} can't be computed: {error}") from None
+                raise Undefined(f"{variable.id} can't be computed: {error}", variable) from None
             values.append(settle(variable, value) if settle else value)
         return values
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from derive.equations.network import Network
-from derive.equations.variable import LOSS
 from derive.values.arithmetic import Number, Undefined
 from derive.values.program import Program, Settle, Values, needed_for
 
@@ -25,7 +24,7 @@ class Training:
 
 
 def train(network: Network, givens: Values, settle: Settle | None, progress: Progress) -> Training:
-    step = Program(needed_for([LOSS, *(v.after() for v in network.carried)], network.step))
+    step = Program(needed_for([network.objective, *(v.after() for v in network.carried)], network.step))
     handed_on = [(step.place[v], step.place[v.after()]) for v in network.carried]
     inputs = reached = [givens[variable] for variable in step.inputs]
     training = Training()
@@ -36,7 +35,7 @@ def train(network: Network, givens: Values, settle: Settle | None, progress: Pro
             training.diverged = True
             break
         reached, inputs = inputs, inputs.copy()
-        training.losses.append(loss := values[step.place[LOSS]])
+        training.losses.append(loss := values[step.place[network.objective]])
         if count and abs(loss) > (1 + abs(training.losses[0])) * 10**DIVERGED:
             training.diverged = True
             break

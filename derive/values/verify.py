@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from derive.equations.network import Network
-from derive.equations.variable import LOSS, Variable, gradient
+from derive.equations.variable import Variable
 from derive.values.arithmetic import Arithmetic, Number, precisely
 from derive.values.program import Program, Values
 from derive.values.rounding import decimal_string
@@ -71,26 +71,27 @@ def _verify(network: Network, values: Values) -> Check:
     same_side = _SameSide()
     held = Program(network.forward, same_side)
     start = [values[variable] for variable in held.inputs]
-    loss = held.place[LOSS]
+    loss = held.place[network.objective]
 
     def rise(program: Program, direction: Direction, nudge: Number) -> Number:
         inputs = start.copy()
         for parameter, size in direction.items():
-            inputs[program.place[parameter]] += size * nudge
+            if parameter in program.place:  # A formula graph may not use one.
+                inputs[program.place[parameter]] += size * nudge
         same_side.replay = iter(same_side.decisions)
         return (program.once(inputs)[loss] - base) / nudge
 
     base = held.once(start)[loss]
     free = Program(network.forward) if 0 in same_side.decisions else None
-    floor = (1 + abs(base) + max(abs(values[gradient(p)]) for p in network.parameters)) * NUDGE
+    floor = (1 + abs(base) + max(abs(values[network.gradient(p)]) for p in network.parameters)) * NUDGE
     comparisons = []
     for direction in _directions(network):
-        derived = sum(size * values[gradient(parameter)] for parameter, size in direction.items())
+        derived = sum(size * values[network.gradient(parameter)] for parameter, size in direction.items())
         tolerance = abs(derived) / 10**AGREEMENT + floor
         measured = (rise(held, direction, NUDGE) + rise(held, direction, -NUDGE)) / 2
         parameter = next(iter(direction)) if len(direction) == 1 else None
         if abs(measured - derived) > tolerance:
-            what = gradient(parameter).id if parameter else "the gradient along a random direction"
+            what = network.gradient(parameter).id if parameter else "the gradient along a random direction"
             raise WrongGradient(
                 f"{what} is derived as {decimal_string(derived)}, but finite differences give "
                 f"{decimal_string(measured)}"

@@ -34,7 +34,7 @@ class _Pocket(Arithmetic):
 
     def __init__(self, digits: int) -> None:
         self.digits = digits
-        for name in ("total", "power", "exp", "log", "tanh", "erf"):
+        for name in ("total", "power", "exp", "log", "tanh", "erf", "sin", "cos"):
             setattr(self, name, partial(self._displayed, getattr(TRUE, name)))
 
     def _displayed(self, operation: Callable[..., Number], *args: Number) -> Number:

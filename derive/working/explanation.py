@@ -10,7 +10,8 @@ from derive.equations.variable import Variable
 from derive.values.arithmetic import Number, Undefined
 from derive.values.rounding import rounded, significant
 from derive.working.calculator import Operand
-from derive.working.lines import Working, opened
+from derive.working.keyed import on_this_side, opened
+from derive.working.lines import Working
 from derive.working.paths import MOST, Group, Paths, product_of, sum_of
 from derive.working.plain import Plain, Worked
 
@@ -97,7 +98,11 @@ class Explanation:
             if equation:
                 if not (equation.form.is_constant or equation.form.expr.is_Symbol):
                     operands = list(map(self._operand, equation.operands))
-                    stages = self._plain.arithmetic(opened(equation.form), operands, operand.value)
+                    stages = self._plain.arithmetic(
+                        opened(on_this_side(equation.form.expr, [o.value for o in operands])),
+                        operands,
+                        operand.value,
+                    )
                 stages = self._plain.formula(equation, self.paths.named) + stages
             lines.append(Worked(self.paths.named(factor).id, stages))
         return lines

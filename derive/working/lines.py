@@ -7,17 +7,19 @@ from typing import NamedTuple
 from sympy import Add, Mul, Piecewise
 
 from derive.equations.equation import Equation
-from derive.equations.form import POSITION, Form, slot, total
-from derive.equations.functions import Expr, Named
-from derive.equations.variable import Variable, gradient, slope
+from derive.equations.form import POSITION, slot, total
+from derive.equations.functions import Expr
+from derive.equations.variable import Variable, gradient, share, slope
 from derive.values.arithmetic import Number, is_exact
 from derive.values.derivation import Derivation
 from derive.values.rounding import SHORT, Numeral, first_digits, in_full, rounded
 from derive.working.calculator import Calculator, Operand, Sum, worked_out
-from derive.working.notation import FUNCTIONS, Notation
+from derive.working.keyed import on_this_side, opened
+from derive.working.notation import Notation
 from derive.working.printers import Linked, Numbers, Python, Symbols, link, tex_numeral
 
 MOST_TERMS = 64  # a longer sum is printed with an ellipsis, unless the config asks for full detail
+MOST_PATHS = 6
 EQUAL, ABOUT = "=", r"\approx"
 
 
@@ -86,19 +88,28 @@ class Working:
             return ""
         return exact_tex(value, max(SHORT, decimals + 4), decimals + 4)
 
+    def in_force(self, equation: Equation) -> Expr:
+        """The right-hand side, in the one case that holds if it has several."""
+        form = equation.form
+        return (
+            form.expr
+            if form.is_constant
+            else on_this_side(form.expr, [*map(self.derivation.__getitem__, equation.operands)])
+        )
+
     def _line(self, variable: Variable) -> Line:
         equation = self.derivation.equations[variable]
         symbol = self.notation.symbol(variable)
-        formulas = dict.fromkeys([symbol, *self._formulas(equation)])
+        expr = self.in_force(equation)
+        formulas = dict.fromkeys([symbol, *self._formulas(equation, expr)])
         operands = [self.operand(operand) for operand in equation.operands]
         value = self.derivation[variable]
         if self.derivation.settle:
             value = worked_out(equation.form.expr, [operand.value for operand in operands])
-        workable = not (equation.form.is_constant or self._too_long(equation.form.expr))
-        expr = opened(equation.form) if workable else None
+        workable = not (equation.form.is_constant or self._too_long(expr))
         names = [operand.id for operand in equation.operands] if workable else []
-        arithmetic, result = self.arithmetic(expr, operands, value, names)
-        if expr is not None and expr.is_Symbol:  # A copy: its number was made in another line.
+        arithmetic, result = self.arithmetic(opened(expr) if workable else None, operands, value, names)
+        if workable and expr.is_Symbol:  # A copy: its number was made in another line.
             result = result._replace(linked=link(names[POSITION[expr]], result.tex))
         stages = [Stage(EQUAL, tex) for tex in formulas][1:]
         return Line(symbol, stages, arithmetic, result, self.aside(self.derivation[variable]), variable)
@@ -127,26 +138,34 @@ class Working:
     def _too_long(self, expr: Expr) -> bool:
         return len(Add.make_args(Mul.make_args(expr)[-1])) > MOST_TERMS and self.config.detail != "full"
 
-    def _formulas(self, equation: Equation) -> Iterator[str]:
+    def _formulas(self, equation: Equation, expr: Expr) -> Iterator[str]:
         variable, form = equation.variable, equation.form
         if variable.role == "slope":
             yield self.named(variable)
-        elif equation.via and not self._too_long(form.expr):
-            yield " + ".join(self._link(variable, via) for via in equation.via)
-        if not equation.operands or form.expr.has(Piecewise):
+        # The numbers of a sum over many paths say more than its symbols do.
+        many = len(equation.via) > MOST_PATHS and self.config.detail != "full"
+        if equation.via:
+            links = [
+                self._link(variable, via)
+                for via in (equation.via[:2] + equation.via[-1:] if many else equation.via)
+            ]
+            yield " + ".join([*links[:2], r"\cdots ", links[2]] if many else links)
+        if not (equation.operands or form.typed) or expr.has(Piecewise):
             return
         printer = Symbols([self.named(operand) for operand in equation.operands])
-        if self._too_long(form.expr):
-            *scale, last = Mul.make_args(form.expr)
+        if many or self._too_long(expr):
+            *scale, last = Mul.make_args(expr)
             printer.operands = [*printer.operands, r"\cdots "]
             short = Add(*last.args[:2], slot(form.size), last.args[-1], evaluate=False)
             yield printer.print(Mul(*scale, short, evaluate=False))
         else:
-            yield printer.print(form.expr)
+            yield printer.print(expr)
 
     def _link(self, variable: Variable, via: Variable) -> str:
         """One path of the chain rule, in partials."""
         objective, bottom = variable.of[:2]
+        if via == objective and (direct := share(bottom, via, objective)) in self.derivation.equations:
+            return self.notation.symbol(direct)
         local = self.notation.symbol(slope(via, bottom))
         return (
             local if via == objective else rf"{self.notation.symbol(gradient(via, objective))} \cdot {local}"
@@ -156,18 +175,11 @@ class Working:
         """An activation's slope goes by its name, σ′(z). Anything else, by its symbol."""
         if variable.role == "slope":
             output, z = variable.of
-            if name := FUNCTIONS.get(type(self.derivation.equations[output].form.expr).__name__):
+            form = self.derivation.equations[output].form
+            activation = type(form.expr).__name__ if not form.typed else form.typed * (z.role == "z")
+            if name := self.notation.function(activation):
                 return f"{name}'({self.notation.symbol(z)})"
         return self.notation.symbol(variable)
-
-
-@cache
-def opened(form: Form) -> Expr:
-    """A named function is typed in by its formula: max(0, z) for ReLU(z)."""
-    expr = form.expr
-    return (
-        Form.written(form.size, lambda *_: expr.formula(*expr.args)).expr if isinstance(expr, Named) else expr
-    )
 
 
 def _multiplied_out(

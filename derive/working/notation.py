@@ -1,7 +1,11 @@
 """The symbol of each variable."""
 
+import re
 from functools import cache
+from itertools import chain
+from math import prod
 
+from derive.config.arrays import shape
 from derive.config.model import Config
 from derive.config.symbols import GREEK, HAT, LETTERS, PRESETS
 from derive.equations.variable import DERIVATIVES, Variable
@@ -21,6 +25,12 @@ _OPTIMIZER = {
     "eps": r"\epsilon ",
     "t": "t",
 }
+_INNER = {
+    **{"U": "U", "query": "Q", "key": "K", "value": "V", "score": "S", "attention": "P", "scale": "c"},
+    **{"mean": "μ", "centred": "d", "variance": "v", "normal": "n", "epsilon": "ε"},
+}
+_MARKS = {"Wq": "Q", "Wk": "K", "Wv": "V"}  # raised beside the letter of the weights
+_NUMBERS = ("L", "loss", "data_loss", "penalty", "lr", "l2", "scale", "epsilon", *_OPTIMIZER)  # never bold
 FUNCTIONS = {
     "relu": r"\mathrm{ReLU}",
     "leaky_relu": r"\mathrm{LReLU}",
@@ -43,18 +53,35 @@ def _tex(letter: str, bold: bool) -> str:
     return rf"\hat{{{tex}}}" if letter.endswith(HAT) else tex
 
 
+def _own_name(name: str) -> tuple[str, str]:
+    """A name of the user's as a letter and a subscript: w1, theta_a, yhat, cost."""
+    stem, below = re.findall(r"([A-Za-z]+)_*(.*)", name)[0]
+    bare = stem.removesuffix("hat")
+    letter = GREEK.get(bare, bare)
+    below = ",".join(filter(None, below.split("_")))
+    tex = _tex(letter + HAT * (bare != stem), False) if len(letter) == 1 else rf"\mathrm{{{stem}}}"
+    return tex, below if len(below) < 2 else rf"\mathrm{{{below}}}"
+
+
 class Notation:
     def __init__(self, config: Config) -> None:
         style = config.notation
         self._preset = PRESETS[style.preset]
-        letters = LETTERS | self._preset.letters | style.symbols
+        letters = _INNER | LETTERS | self._preset.letters | style.symbols
+        letters |= dict.fromkeys(_MARKS, letters["W"]) | ({"W": "θ", "z": "u"} if config.formulas else {})
         letters["loss"] = letters["data_loss"]
         self.letters = {role: _tex(letter, False) for role, letter in letters.items()} | _OPTIMIZER
         self.bold = {role: _tex(letter, True) for role, letter in letters.items()}
         self._base, self._layers = style.index_base, config.layers
-        widths = [len(config.input[0]), *(layer.units for layer in config.layers)]
-        self._comma = "," if self.unit(max(widths)) > 9 else ""
-        self._one_output = widths[-1] == 1
+        sides = chain(*config.shapes, *(shape(k.weights) + shape(k.key) for k in config.layers))
+        self._comma = "," if self.unit(max(sides, default=0)) > 9 else ""
+        self._one_output, self._plain = bool(config.layers) and prod(config.shapes[-1]) == 1, config.plain
+        own = (
+            layer.activation for layer in config.layers if layer.activation not in (*FUNCTIONS, "identity")
+        )
+        self._own_activations = list(dict.fromkeys(own))
+        if config.formulas:
+            self.letters["L"] = self._symbol(Variable("node", name=list(config.formulas)[-1]))
         self.symbol = cache(self._symbol)
 
     def unit(self, index: int) -> int:
@@ -63,15 +90,32 @@ class Notation:
     def layer(self, number: int) -> int:
         return number - 1 + self._preset.first_layer
 
-    def scripted(self, letter: str, variable: Variable) -> str:
+    def function(self, activation: str) -> str:
+        """Empty for the identity."""
+        own = self._own_activations
+        if activation in own:
+            return r"\phi " + (f"_{{{own.index(activation) + 1}}}" if len(own) > 1 else "")
+        return FUNCTIONS.get(activation, "")
+
+    def slice(self, variable: Variable, indices: tuple[int, ...], inline: bool = False) -> str:
+        """The whole that an entry belongs to, narrowed by its first indices: a channel or a time step."""
+        if variable.of:
+            top, bottom = self.symbol(variable.of[0]), self.slice(variable.of[1], indices)
+            return rf"\partial {top}/\partial {bottom}" if inline else partial(top, bottom)
+        if not indices:
+            return self.symbol(variable.whole)
+        return self.scripted(self.bold[variable.role], variable._replace(indices=indices))
+
+    def scripted(self, letter: str, variable: Variable, below: str = "") -> str:
         """`letter` with the variable's layer, sample and indices. A plus stands for each update."""
         above = self._preset.layer.format(self.layer(variable.layer)) if variable.layer else ""
+        above = _MARKS.get(variable.role, "") + above
         if variable.sample:
             above += self._preset.sample.format(self.unit(variable.sample))
         above = above.replace("⟨", r"\langle ").replace("⟩", r"\rangle ")
         above += "+" * variable.step if variable.step <= 3 else f"+{variable.step}"
         lone = self._one_output and variable.role in ("y", "yhat")
-        below = "" if lone else self._comma.join(str(self.unit(index)) for index in variable.indices)
+        below += "" if lone else self._comma.join(str(self.unit(index)) for index in variable.indices)
         return letter + (above and f"^{{{above}}}") + (below and f"_{{{below}}}")
 
     def inline(self, variable: Variable) -> str:
@@ -98,12 +142,18 @@ class Notation:
             )
         if role == "t":
             return "t"
-        is_whole = role in ("x", "y", "yhat", "W", "b", "z", "a", "h", "delta") and not variable.indices
+        if variable.name:
+            letter, below = _own_name(variable.name)
+            return self.scripted(letter, variable, below)
+        is_whole = role not in (*_NUMBERS, "mean", "variance") and not variable.indices
         lone = self._one_output and role in ("y", "yhat")
         return self.scripted((self.bold if is_whole and not lone else self.letters)[role], variable)
 
     def _share(self, variable: Variable) -> str:
         """p arrives through the next layer's weights and q by a skip, each marked with its layer."""
+        if not self._plain:  # There may be several routes through one layer, so the mark is the route itself.
+            top, bottom, via = self._parts(variable)
+            return rf"\left({partial(top, bottom)}\right)_{{{via}}}"
         layer, by_skip = self.route(variable)
         return self.scripted(
             "q" if by_skip else "p", Variable("share", layer, variable.of[1].indices, variable.sample)

@@ -1,21 +1,23 @@
 """Symbols and numbers for running text and tables, as TeX."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
 
 from gmpy2 import mpq
-from sympy import Mul
+from sympy import Mul, Piecewise
 
-from derive.equations.activations import ELEMENTWISE
+from derive.equations.activations import elementwise
 from derive.equations.form import Form, slot, tidy
 from derive.equations.layers import Layer
+from derive.equations.losses import loss_form
 from derive.equations.network import Sample
-from derive.equations.variable import LOSS, Variable, gradient
-from derive.values.arithmetic import Number
+from derive.equations.variable import Variable, gradient, rows
+from derive.values.arithmetic import Number, Undefined
 from derive.values.program import Program
 from derive.values.rounding import in_full, rounded, significant
 from derive.working.calculator import Operand, worked_out
-from derive.working.lines import Line, Quoted, Working, exact_tex, opened, relation
-from derive.working.notation import FUNCTIONS
+from derive.working.keyed import opened
+from derive.working.lines import Line, Quoted, Working, exact_tex, relation
 from derive.working.printers import Place, Symbols, tex_numeral
 from derive.working.tables import digits_wide
 
@@ -40,11 +42,13 @@ class Phrases:
             "digits",
         ),
         *("percent", "vector", "function", "definition", "formula", "power_rule", "probe", "unit", "level"),
+        *("loss_term", "place", "extent"),
     )
 
     def __init__(self, working: Working) -> None:
         self._working, self._derivation = working, working.derivation
         self._notation = notation = working.notation
+        self._objective = self._derivation.network.objective
         self.sym, self.stacked = notation.inline, notation.symbol
         self.unit, self.level = notation.unit, notation.layer
 
@@ -61,6 +65,7 @@ class Phrases:
 
     def equals(self, value: Number) -> str:
         """A relation sign and a number that follows from the config's own."""
+        value = mpq(value) if isinstance(value, Fraction) else value
         numeral = self._working.calculator.numeral(Operand(value, typed=True))
         return f"{relation(value, numeral.value)} {tex_numeral(numeral.text)}"
 
@@ -93,31 +98,54 @@ class Phrases:
         return tex_numeral(numeral.text.removesuffix(".0")) + r"\%"
 
     def vector(self, variables: Iterable[Variable]) -> str:
-        numerals = list(map(self.num, variables))
-        room = max(2, min(6, VECTOR // int(max(map(digits_wide, numerals)) + 1)))
+        first, *others = table = rows(tuple(variables)) or ((),)
+        if others:
+            whole = "[" + ", ".join(map(self.vector, table[:VECTOR])) + "]"
+            return whole if digits_wide(whole) <= VECTOR else rf"[{self.vector(first)}, \ldots ]"
+        numerals = list(map(self.num, first))
+        room = max(2, min(6, VECTOR // int(max(map(digits_wide, numerals), default=0) + 1)))
         if len(numerals) > room:
             numerals = [*numerals[: min(3, room - 1)], r"\ldots ", numerals[-1]]
         listed = ", ".join(numerals)
         return listed if len(numerals) == 1 else f"[{listed}]"
 
     def function(self, layer: Layer) -> str:
-        return FUNCTIONS.get(layer.spec.activation, "")
+        return self._notation.function(layer.spec.activation)
 
     def definition(self, activation: str) -> list[str]:
         """An activation's formula, then its slope's, unless that is a matter of cases."""
-        form, name, z = ELEMENTWISE[activation], FUNCTIONS[activation], self._notation.letters["z"]
-        local, picks = form.local(0)
-        formulas = (
-            [f"{name}({z}) = {Symbols([z]).print(opened(form))}"] if opened(form) is not form.expr else []
+        form, name, z = (
+            elementwise(activation),
+            self._notation.function(activation),
+            self._notation.letters["z"],
         )
-        if not local.is_constant:
+        local, picks = form.local(0)
+        written = form.expr if form.typed else opened(form.expr)
+        formulas = (
+            [f"{name}({z}) = {Symbols([z]).print(written)}"] if form.typed or written != form.expr else []
+        )
+        if not local.expr.has(Piecewise) and not (form.typed and local.expr.count_ops() > 8):
             operands = [(z, f"{name}({z})")[pick] for pick in picks]
             formulas.append(f"{name}'({z}) = {Symbols(operands).print(local.expr)}")
         return formulas
 
     def formula(self, variable: Variable) -> str:
         line = self._working.line(variable)
-        return f"{line.symbol} = {line.formulas[-1].tex}"
+        return f"{line.symbol} = {(line.formulas or [line.result])[-1].tex}"
+
+    def loss_term(self, yhat: str, y: str) -> str:
+        """One term of a loss that is the user's own formula."""
+        return Symbols([yhat, y]).print(
+            loss_form(self._derivation.config.loss, 1).expr, Place.FACTOR if "_" in y else Place.ALONE
+        )
+
+    def place(self, variable: Variable) -> str:
+        """An entry's indices, for running text."""
+        indices = ", ".join(str(self.unit(index)) for index in variable.indices)
+        return f"({indices})" if len(variable.indices) > 1 else indices
+
+    def extent(self, entries: Sequence[Variable]) -> str:
+        return r"{\times}".join(map(str, entries[-1].indices))
 
     def power_rule(self, sample: Sample) -> str:
         """A squared loss's derivative by the first output, before its constants are multiplied together."""
@@ -133,15 +161,25 @@ class Phrases:
         ]
         return " = ".join(dict.fromkeys(stages))
 
-    def probe(self, parameter: Variable) -> Line:
-        """A finite difference coarse enough to repeat on a calculator."""
+    def probe(self, parameter: Variable) -> Line | None:
+        """A finite difference coarse enough to repeat on a calculator, if a formula's domain allows."""
+        try:
+            return self._probe(parameter)
+        except Undefined:
+            return None
+
+    def _probe(self, parameter: Variable) -> Line:
         derivation = self._derivation
         forward, given = Program(derivation.network.forward), derivation.givens
-        losses = [forward(given | {parameter: given[parameter] + nudge})[LOSS] for nudge in (PROBE, -PROBE)]
+        losses = [
+            forward(given | {parameter: given[parameter] + nudge})[self._objective]
+            for nudge in (PROBE, -PROBE)
+        ]
         operands = [*map(Operand, losses), Operand(PROBE, typed=True)]
         arithmetic, result = self._working.arithmetic(
             _CENTRAL.expr, operands, worked_out(_CENTRAL.expr, [*losses, PROBE])
         )
-        loss = self.sym(LOSS)
+        loss = self.sym(self._objective)
+        loss = f"({loss})" if "_" in loss else loss
         symbol = Symbols([loss + "_{+}", loss + "_{-}", r"\varepsilon "]).print(_CENTRAL.expr)
         return Line(symbol, [], arithmetic, result)

@@ -7,10 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
 
+from gmpy2 import mpq
 from sympy import Add, Mul, Pow, S
 
 from derive.equations.form import POSITION
 from derive.equations.functions import Expr
+from derive.values.rounding import in_full
 from derive.working.notation import FUNCTIONS
 
 _EXTREMES = {"larger": "max", "smaller": "min"}
@@ -42,6 +44,12 @@ def tex_numeral(text: str) -> str:
     return rf"{mantissa}{{\times}}10^{{{power}}}" if power else text
 
 
+def _spelt(number: Expr) -> str:
+    """½ as a fraction, and 0.01 as a decimal."""
+    numeral = None if abs(number.p) == 1 and number.q in (2, 4, 8) else in_full(mpq(number.p, number.q), 40)
+    return numeral.text if numeral else str(number)
+
+
 class Printer(ABC):
     def __init__(self, operands: Sequence[str]) -> None:
         self.operands = operands
@@ -50,7 +58,7 @@ class Printer(ABC):
         if expr.is_Symbol:
             return self.operand(self.operands[POSITION[expr]], place)
         if expr.is_Rational:
-            return self.numeral(str(1 / expr.q) if (expr.p, expr.q) == (1, 100) else str(expr), place)
+            return self.numeral(_spelt(expr), place)
         if expr.is_Add:
             return self._bracket_if(place > Place.TERM, self.sum(Add.make_args(expr)))
         if expr.is_Mul or (expr.is_Pow and expr.exp.is_Rational and expr.exp.p < 0):
@@ -59,9 +67,14 @@ class Printer(ABC):
                 return self._bracket_if(place > Place.ALONE, "-" + self.print(size, Place.FACTOR))
             return self._bracket_if(place == Place.BASE, self._quotient(Mul.make_args(expr)))
         if expr.is_Pow and expr.exp is not S.Half:
-            return self.power(self.print(expr.base, Place.BASE), expr.exp)
+            return self._bracket_if(
+                place == Place.BASE, self.power(self.print(expr.base, Place.BASE), expr.exp)
+            )
         name, args = ("sqrt", [expr.base]) if expr.is_Pow else (type(expr).__name__, expr.args)
-        return self._bracket_if(place == Place.BASE, self.call(name, [self.print(arg) for arg in args]))
+        name = "Abs" if name == "magnitude" else name
+        return self._bracket_if(
+            place == Place.BASE and bool(args), self.call(name, [self.print(arg) for arg in args])
+        )
 
     def sum(self, terms: Sequence[Expr]) -> str:
         pieces = []
@@ -118,7 +131,9 @@ class Python(Printer):
         return f"{base}**{self.print(exponent, Place.BASE)}"
 
     def call(self, name: str, args: list[str]) -> str:
-        return "pi" if name == "Pi" else f"{_EXTREMES.get(name, name.lower())}({', '.join(args)})"
+        return {"Pi": "pi", "Exp1": "e"}.get(
+            name
+        ) or f"{_EXTREMES.get(name, name.lower())}({', '.join(args)})"
 
 
 class Numbers(Printer):
@@ -144,9 +159,12 @@ class Numbers(Printer):
         inside = ", ".join(args)
         if name == "exp" and not any(tall in inside for tall in ("^", "frac{")):
             return rf"\mathrm{{e}}^{{{inside}}}"
-        if drawn := {"Pi": r"\pi ", "sqrt": rf"\sqrt{{{inside}}}", "Abs": rf"\lvert {inside}\rvert "}.get(
-            name
-        ):
+        if drawn := {
+            "Pi": r"\pi ",
+            "Exp1": r"\mathrm{e}",
+            "sqrt": rf"\sqrt{{{inside}}}",
+            "Abs": rf"\lvert {inside}\rvert ",
+        }.get(name):
             return drawn
         name = {"log": "ln", **_EXTREMES}.get(name, name)
         return FUNCTIONS.get(name, rf"\mathrm{{{name}}}") + self.bracket(inside)

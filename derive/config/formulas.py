@@ -1,0 +1,204 @@
+"""The user's own formulas. They are parsed into a tree, and never run as Python."""
+
+import math
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
+
+from derive.config import limits
+from derive.config.document import Node
+from derive.config.fields import Choice, Field, Schema, each, lookup, scalar
+from derive.config.numerals import read_number
+from derive.refusal import quoted, suggestion
+
+_GRAMMAR = r"""
+?sum: product | sum "+" product -> add | sum "-" product -> subtract
+?product: signed | product "*" signed -> multiply | product "/" signed -> divide
+?signed: raised | "-" signed -> negate | "+" signed
+?raised: atom | atom ("^" | "**") signed -> power
+?atom: NUMBER | NAME | NAME "(" sum ("," sum)* ")" -> call | "(" sum ")"
+NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
+NAME: /[A-Za-z][A-Za-z0-9_]*/
+%ignore /\s+/
+"""
+_ASCII = str.maketrans("０１２３４５６７８９．＋－−–＊×·／÷＾（），", "0123456789.+---***//^(),")
+
+ONE_ARGUMENT = ("exp", "log", "ln", "sqrt", "sin", "cos", "abs")
+ACTIVATIONS = ("identity", "relu", "leaky_relu", "sigmoid", "tanh", "softplus", "silu", "gelu")
+FUNCTIONS = (*ONE_ARGUMENT, *ACTIVATIONS, "max", "min")
+CONSTANTS = {"pi": math.pi, "e": math.e}  # unless the user has a variable of that name
+
+
+class Call(NamedTuple):
+    name: str  # a function, or an operation of the grammar
+    arguments: tuple["Tree", ...]
+
+
+Tree = Call | Fraction | str
+
+
+@cache
+def _parser() -> Any:
+    from lark import Lark  # Most configs have no formula, and need not wait for it.
+
+    return Lark(_GRAMMAR, start="sum", parser="lalr")
+
+
+@cache
+def parse_formula(text: str) -> Tree:
+    """The tree, or a ValueError that gives the cause and the fix."""
+    from lark import UnexpectedInput
+
+    if len(text) > limits.TEXT:
+        raise ValueError(f"it is past the limit of {limits.TEXT} characters. Split it up.")
+    try:
+        tree = _tree(_parser().parse(text.translate(_ASCII)))
+    except UnexpectedInput as error:
+        ended = getattr(error, "token", None) == ""
+        place = "ends too soon" if ended else f"can't be read from {quoted(text[error.pos_in_stream :])} on"
+        raise ValueError(f"it {place}. Write it as 2*x + (y - 1)^2, with * for each product.") from None
+    _check_size(tree, 0, 1)
+    return tree
+
+
+def _tree(parsed: Any) -> Tree:
+    if isinstance(parsed, str):
+        return str(parsed) if parsed[0].isalpha() else read_number(parsed)
+    if parsed.data != "call":
+        return Call(str(parsed.data), tuple(map(_tree, parsed.children)))
+    typed, *arguments = parsed.children
+    if (name := lookup(typed, dict.fromkeys(FUNCTIONS, ()))) is None:
+        raise ValueError(f"{quoted(typed)} is not a known function. {suggestion(typed, FUNCTIONS)}")
+    if (len(arguments) > 1) != (name in ("max", "min")):
+        raise ValueError(f"{name} takes {'one argument' if len(arguments) > 1 else 'two or more arguments'}.")
+    return Call(name, tuple(map(_tree, arguments)))
+
+
+def _check_size(tree: Tree, depth: int, power: float) -> None:
+    """SymPy works out powers of numbers, and a derivative grows with the nesting."""
+    if not isinstance(tree, Call):
+        return
+    depth += tree.name in (*FUNCTIONS, "power", "divide")
+    if depth > limits.NESTING:
+        raise ValueError(f"it is past the nesting limit of {limits.NESTING} levels. Split it up.")
+    if tree.name == "power":
+        power *= max(1, _exponent(tree.arguments[1]))
+    if not power <= limits.EXPONENT:
+        raise ValueError(f"its powers are past the exponent limit of ±{limits.EXPONENT}.")
+    for argument in tree.arguments:
+        _check_size(argument, depth, power)
+
+
+def _exponent(tree: Tree) -> float:
+    """At least the size of an exponent, with each name taken as 1."""
+    if not isinstance(tree, Call):
+        return 1 if isinstance(tree, str) else abs(float(tree))
+    sizes = list(map(_exponent, tree.arguments))
+    if tree.name == "divide":
+        return sizes[0] / (sizes[1] or 1)
+    if tree.name == "power":
+        return math.inf if min(sizes) > 1 and max(sizes) > limits.EXPONENT else max(sizes[0], 1) ** sizes[1]
+    return math.prod(sizes) if tree.name == "multiply" else sum(sizes)
+
+
+def names_in(text: str) -> list[str]:
+    """In the order in which they are first used."""
+
+    def walk(tree: Tree) -> Iterator[str]:
+        if isinstance(tree, Call):
+            for argument in tree.arguments:
+                yield from walk(argument)
+        elif isinstance(tree, str):
+            yield tree
+
+    return list(dict.fromkeys(walk(parse_formula(text))))
+
+
+def unknown_name(text: str, known: Collection[str]) -> str | None:
+    """The cause and the fix, if the formula uses a name that is not `known`."""
+    name = next((name for name in names_in(text) if name not in (*known, *CONSTANTS)), None)
+    return (
+        name and f"the formula {quoted(text)} uses the unknown name {quoted(name)}. {suggestion(name, known)}"
+    )
+
+
+class Formula(Field):
+    def read(self, node: Node, key: str) -> str:
+        text = " ".join(scalar(node, key, "a formula").split())
+        try:
+            parse_formula(text)
+        except ValueError as error:
+            raise node.refusal(f"in '{key}', the formula {quoted(text)} is refused: {error}") from None
+        return text
+
+    def schema(self) -> Schema:
+        return {"type": ["string", "number"], "maxLength": limits.TEXT}
+
+
+@dataclass
+class NameOrFormula(Choice):
+    arguments: tuple[str, ...]  # a formula must use the first
+
+    def read(self, node: Node, key: str) -> str:
+        text = scalar(node, key, "a name or a formula")
+        is_word = (
+            re.fullmatch(r"[\w .]+|[A-Za-z]{3,}(-[A-Za-z]{3,})+", text[:200]) and text != self.arguments[0]
+        )
+        if is_word or lookup(text, self.names):
+            return str(super().read(node, key))
+        text = Formula().read(node, key)
+        if cause := unknown_name(text, self.arguments):
+            raise node.refusal(f"in '{key}', {cause}")
+        if self.arguments[0] not in names_in(text):
+            raise node.refusal(f"in '{key}', the formula {quoted(text)} must use '{self.arguments[0]}'.")
+        return text
+
+    def schema(self) -> Schema:
+        return {"anyOf": [super().schema(), {"type": "string", "pattern": rf"\b{self.arguments[0]}\b"}]}
+
+
+@dataclass
+class Named(Field):
+    """The user's own names, each with a value. Reads as a dict of (place, value)."""
+
+    value: Field
+
+    def read(self, node: Node, key: str) -> dict[str, tuple[Node, Any]]:
+        if not node.is_mapping or not node.items:
+            raise node.refusal(f"'{key}' takes one or more `name: value` lines.")
+        if len(node.pairs) > limits.NAMES:
+            raise node.refusal(f"'{key}' is past the limit of {limits.NAMES} names. Use fewer.")
+        named: dict[str, tuple[Node, Any]] = {}
+        values = {id(place): value for place, value in node.pairs}
+
+        def read_one(place: Node) -> None:
+            name = read_name(place, key)
+            if name in named:
+                raise place.refusal(f"'{name}' repeats the name on line {named[name][0].line}. Keep one.")
+            named[name] = place, self.value.read(values[id(place)], name)
+
+        each([place for place, _ in node.pairs], read_one)
+        return named
+
+    def schema(self) -> Schema:
+        return {"type": "object", "additionalProperties": self.value.schema(), "minProperties": 1}
+
+
+def read_name(node: Node, key: str) -> str:
+    name = scalar(node, key, "a name")
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,19}", name):
+        cure = "Use up to 20 Latin letters, digits and _, such as w1 or theta."
+        raise node.refusal(f"in '{key}', {quoted(name)} can't be a name. {cure}")
+    return name
+
+
+class Names(Field):
+    def read(self, node: Node, key: str) -> tuple[str, ...]:
+        items = node.items if node.is_list and node.items else [node]
+        return tuple(dict.fromkeys(each(items, lambda item: read_name(item, key))))
+
+    def schema(self) -> Schema:
+        return {"type": ["string", "array"], "items": {"type": "string"}}

@@ -1,0 +1,86 @@
+"""A PyTorch script that rebuilds the network and asserts the handbook's gradients."""
+
+import re
+from collections.abc import Sequence
+from keyword import iskeyword
+
+from derive.config.arrays import nested
+from derive.equations.activations import elementwise
+from derive.equations.form import Form
+from derive.equations.functions import Expr
+from derive.equations.losses import PARTNERS, loss_form
+from derive.equations.variable import Variable, Vector
+from derive.formats import Files
+from derive.formats.handbook import Handbook
+from derive.values.arithmetic import Number
+from derive.values.rounding import in_full, significant
+from derive.working.calculator import worked_out
+from derive.working.printers import Place, Python
+
+_OWN = ("torch", "F", "check", "larger", "smaller", "snap", "gradients")  # the script's own names
+WIDTH = 84
+
+
+def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
+    derivation = handbook.derivation
+
+    def literal(entries: Vector, gradients: bool = False) -> str:
+        wanted = (derivation.network.gradient(entry) if gradients else entry for entry in entries)
+        texts = [_number(derivation.unrounded[variable]) for variable in wanted]
+        return _bracketed(nested(texts, entries[-1].indices) if entries[0].indices else texts[0])
+
+    config = derivation.config
+    script = handbook.fill(
+        "torch/script",
+        config=config,
+        network=derivation.network,
+        equations=derivation.equations,
+        on_kink=bool(derivation.check.kinks),
+        from_sums=any(
+            PARTNERS.get(config.loss) == k.activation and k.type != "rnn" for k in config.layers[-1:]
+        ),
+        literal=literal,
+        name=_name,
+        python=_python,
+        activation_form=elementwise,
+        loss_form=loss_form,
+    )
+    yield f"{stem}.torch.py", re.sub(r"\n{4,}", "\n\n\n", script).encode() + b"\n"
+
+
+def _number(value: Number) -> str:
+    text = (in_full(value, 15) or significant(value, 15)).text
+    return text + ".0" if text.lstrip("-").isdigit() else text
+
+
+def _bracketed(array: str | tuple[object, ...], indent: str = "") -> str:
+    if isinstance(array, str):
+        return array
+    inner = indent + "    "
+    parts = [_bracketed(part, inner) for part in array if isinstance(part, str | tuple)]
+    if len(line := "[" + ", ".join(parts) + "]") <= WIDTH or isinstance(array[0], str):
+        return line
+    return "[\n" + "".join(f"{inner}{part},\n" for part in parts) + indent + "]"
+
+
+def _name(variable: Variable) -> str:
+    """Names of the user's start with a letter, so a leading underscore can't clash with another."""
+    name = variable.whole.id
+    return f"_{name}" if iskeyword(name) or name in _OWN else name
+
+
+class _Torch(Python):
+    def print(self, expr: Expr, place: Place = Place.ALONE) -> str:
+        if not expr.free_symbols and not expr.is_Rational:  # PyTorch's functions take only tensors.
+            return self.numeral(_number(worked_out(expr, [])), place)
+        return super().print(expr, place)
+
+    def call(self, name: str, args: list[str]) -> str:
+        if name in ("larger", "smaller"):
+            return f"{name}({args[0]}, {self.call(name, args[1:])})" if args[1:] else args[0]
+        module = "F" if name in ("relu", "leaky_relu", "softplus", "silu", "gelu") else "torch"
+        return f"{module}.{name.lower()}({args[0]})"
+
+
+def _python(form: Form, operands: Sequence[str]) -> str:
+    return _Torch(operands).print(form.expr)
