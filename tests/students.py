@@ -78,13 +78,13 @@ def by_hand(config, slip=None, where=None, rounds=False):
 
     outputs, sums, activations = [list(map(float, config.input[0]))], [None], [None]
     for k, layer in enumerate(config.layers, 1):
-        bias = [0] * layer.units if slips("bias_lost", k) or not layer.bias else layer.bias
+        bias = [0] * len(layer.weights) if slips("bias_lost", k) or not layer.bias else layer.bias
         rows = zip(layer.weights, bias, strict=True)
         sums.append(
             write(f"z{k}[%d]", [sum(map(lambda w, x: w * x, row, outputs[-1])) + b for row, b in rows])
         )
         activations.append(write(f"a{k}[%d]", map(FUNCTIONS[layer.activation][0], sums[k])))
-        skipped = [0] * layer.units if layer.residual is None else outputs[layer.residual]
+        skipped = [0] * len(layer.weights) if layer.residual is None else outputs[layer.residual]
         outputs.append(write(f"h{k}[%d]", map(lambda a, s: a + s, activations[k], skipped)))
     errors = [output - float(y) for output, y in zip(outputs[-1], config.target[0], strict=True)]
     values["L"] = sum(error**2 for error in errors) / 2
@@ -108,9 +108,9 @@ def by_hand(config, slip=None, where=None, rounds=False):
             map(lambda b, g, step=step: b + step * g, layer.bias, write(f"dL/db{k}[%d]", deltas)),
             "@1",
         )
-        if slips("no_transpose", k) and layer.units == layer.inputs:
+        if slips("no_transpose", k) and len(layer.weights) == len(weights[0]):
             weights = list(zip(*weights, strict=True))
-        for j in range(layer.inputs):
+        for j in range(len(weights[0])):
             terms = [delta * row[j] for delta, row in zip(deltas, weights, strict=True)]
             arriving[k - 1][j] += terms[0] if slips("one_path", k) else sum(terms)
         if layer.residual is not None and not slips("skip_lost", k):

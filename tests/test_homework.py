@@ -15,7 +15,6 @@ from support import EXAMPLES, REFERENCE, config_of, need_module, run
 
 from derive.commands import main
 from derive.config import load_config
-from derive.equations.variable import LOSS
 from derive.homework.grades import file_names
 from derive.homework.pages import Problem
 from derive.homework.questions import Questions
@@ -83,7 +82,7 @@ def test_each_example_has_a_fair_variant_whose_sheet_holds_no_answer(example):
     assert not isinstance(variant, Unfair), variant
     problems = [Problem(config_of(variant.text), [v.id for v in asked]) for _ in range(2)]
     derivation = problems[0].derivation
-    assert derivation[LOSS.after()] < derivation[LOSS]
+    assert derivation.training.losses[1] < derivation.training.losses[0]
     assert not derivation.check.kinks
     assert all(not derivation[v] or abs(derivation[v]) > 1e-6 for v in asked if v.role == "gradient")
     assert derivation.givens != model.givens

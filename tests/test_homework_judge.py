@@ -110,6 +110,29 @@ def test_a_batch_may_be_summed_in_place_of_averaged():
     assert verdicts("xor", answers, "steps=1") == ["wrong factor"] * 2
 
 
+def true_values(source, *settings):
+    derivation = judge_of(source, *settings).derivation
+    return {name: float(derivation[variable]) for name, variable in derivation.ids.items()}
+
+
+def test_slips_carry_over_to_other_kinds_of_network():
+    def verdict(example, name, value):
+        return verdicts(example, {name: f"{value:.3f}"})[0]
+
+    v = true_values("rnn-bptt")
+    by_row = v["dL/dz1[3,1]"] * v["U1[1,1]"] + v["dL/dz1[3,2]"] * v["U1[1,2]"]
+    assert verdict("rnn-bptt", "dL/dh1[2,1]", by_row) == "wrong no_transpose"
+    assert verdict("rnn-bptt", "dL/dW1[1,1]", v["dL/dz1[3,1]"] * v["x[3,1]"]) == "wrong one_path"
+    v = true_values("circuit")
+    assert verdict("circuit", "dJ/dw", v["dJ/dz"] * v["x"]) == "wrong one_path"
+    assert verdict("circuit", "dJ/dz", v["dJ/dp"]) == "wrong slope_lost"
+    assert verdict("circuit", "z", v["w"] * v["x"]) == "wrong bias_lost"
+    v = true_values("transformer")
+    assert verdict("transformer", "h1[1,1]", v["h1[1,1]"] - v["x[1,1]"]) == "wrong skip_lost"
+    # A kernel is square, but is no matrix to transpose.
+    assert "no_transpose" not in {slip.name for slip in judge_of("conv").slips.all}
+
+
 def test_a_hidden_slip_is_placed_and_costs_once():
     judge = judge_of("reference")
     asked = Questions(judge.derivation).chosen("gradients")

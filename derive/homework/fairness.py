@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gmpy2 import mpq
-from sympy import Piecewise
+from sympy import Piecewise, sign
 
-from derive.equations.variable import LOSS, Variable
+from derive.equations.variable import Variable
 from derive.homework.judge import Judge
 from derive.homework.slips import Slip
 from derive.homework.spans import paper, span
@@ -22,12 +22,22 @@ class Fairness:
     def __init__(self, model: Derivation, asked: Sequence[Variable]) -> None:
         self._model, self._asked, self._decimals = model, asked, model.config.decimals
         network = model.network
-        needed = needed_for([*asked, LOSS, LOSS.after()], network.equations)
+        self._losses = network.objective, network.objective.after()
+        needed = needed_for([*asked, *self._losses], network.equations)
         self._program = Program(needed)
-        self._switches = [e for e in needed if e.variable.of and e.operands and e.form.is_constant]
+        self._switches = [e for e in needed if e.variable.of and e.form.expr.has(Piecewise, sign)]
         self._gradients = [model.equations[variable] for variable in asked if variable.role == "gradient"]
         self._unit = mpq(1, 10**self._decimals)
+        self._idle = self._always_zero()
         self._off = self._units_off(model.unrounded)
+
+    def _always_zero(self) -> set[Variable]:
+        """Gradients that stay 0 when every number is nudged, as that of a softmax over one score does."""
+        nudged = {v: n + mpq(i * i % 101, 10**6) for i, (v, n) in enumerate(self._model.givens.items(), 1)}
+        try:
+            return {variable for variable, value in self._program(nudged).items() if not value}
+        except Undefined:
+            return set()
 
     def in_values(self, givens: Values) -> list[str]:
         """The faults that one quick pass shows."""
@@ -46,9 +56,10 @@ class Fairness:
                 yield f"{variable.id} is on or beside a kink. Move the config's numbers away from it."
         for variable, _, operands, *_ in self._gradients:
             # The 0 behind a unit that is off is part of the lesson; one that comes by chance is not.
-            if abs(values[variable]) < self._unit and (values[variable] or all(values[v] for v in operands)):
+            by_chance = variable not in self._idle and all(values[v] for v in operands)
+            if abs(values[variable]) < self._unit and (values[variable] or by_chance):
                 yield f"{variable.id} is too small to print. {_MORE_PLACES}"
-        before, after = (rounded(values[loss], self._decimals).value for loss in (LOSS, LOSS.after()))
+        before, after = (rounded(values[loss], self._decimals).value for loss in self._losses)
         if after >= before:
             yield f"the loss does not fall. Try {'a smaller' if after > before else 'another'} 'lr'."
 

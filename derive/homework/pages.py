@@ -72,6 +72,7 @@ class Problem:
         """Quantities whose formulas a student must be told, and the optimiser's settings."""
         network, working = self.derivation.network, self._working
         losses = [v for v in working.get("loss", ()) if v.role != "error" and v.sample <= 1]
+        losses *= not network.config.formulas  # A graph has stated all of its formulas.
         update = network.updated[network.parameters[0]] if "update" in working else ()
         return {"loss": losses, "update": update, "settings": [LR, *settings(network.config.optimizer)]}
 

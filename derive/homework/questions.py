@@ -8,8 +8,8 @@ from functools import cached_property
 from sympy import Mul
 
 from derive.config.fields import lookup, noting
-from derive.equations.variable import LOSS, Variable, gradient
-from derive.homework.slips import LOSSES
+from derive.equations.variable import Variable
+from derive.homework.slips import losses
 from derive.refusal import Fault, Refusal
 from derive.values.derivation import Derivation
 from derive.values.program import needed_for
@@ -70,24 +70,26 @@ class Questions:
     def _usual(self) -> list[Variable]:
         """The results on the way to the new parameters, without local derivatives, shares and copies."""
         network = self._network
-        updated = [parameter.after() for parameter in network.parameters]
-        return [LOSS.after(), *updated] + [
-            equation.variable
-            for equation in needed_for(
-                [LOSS, *updated], [*network.forward, *network.backward, *network.update]
+        ends = [network.objective, *(parameter.after() for parameter in network.parameters)]
+        return [network.objective.after(), *ends] + [
+            variable
+            for variable, form, operands, *_ in needed_for(ends, network.step)
+            if self._parts[variable] in ("loss", "gradients")
+            or (
+                (self._parts[variable] == "forward" or variable.role == "gradient")
+                and operands
+                and not _only_copies(form.expr)
             )
-            if self._parts[equation.variable] in ("forward", "loss", "gradients")
-            or (equation.variable.role == "gradient" and not _only_copies(equation.form.expr))
         ]
 
     @cached_property
     def _parts(self) -> dict[Variable, str]:
         network = self._network
         parts = dict.fromkeys(self._derivation.equations, "after")
-        for equation in network.forward:
-            parts[equation.variable] = "loss" if equation.variable.role in (*LOSSES, "error") else "forward"
+        closing = losses(network).union(*(sample.errors for sample in network.samples))
+        parts |= {e.variable: "loss" if e.variable in closing else "forward" for e in network.forward}
         parts |= {equation.variable: "backward" for equation in network.backward}
-        parts |= {gradient(parameter): "gradients" for parameter in network.parameters}
+        parts |= {network.gradient(parameter): "gradients" for parameter in network.parameters}
         return parts | {equation.variable: "update" for equation in network.update}
 
     def by_part(self, variables: Iterable[Variable]) -> dict[str, list[Variable]]:

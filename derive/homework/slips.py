@@ -3,6 +3,7 @@
 To add one: a method of `Slips` that yields its changes, its name in NAMES, and its words in the catalogues.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
@@ -15,7 +16,8 @@ from sympy import Add, Mul, Rational
 from derive.equations.equation import Equation
 from derive.equations.form import Form, slot, total
 from derive.equations.functions import Expr
-from derive.equations.variable import LR, Variable
+from derive.equations.network import Network
+from derive.equations.variable import LR, PENALTY, Variable
 from derive.homework.work import Rule
 from derive.values.derivation import Derivation
 
@@ -30,7 +32,6 @@ NAMES = (
     "sign",
     "factor",
 )
-LOSSES = ("L", "loss", "data_loss", "penalty")
 MOST_PATHS = 9  # among more, one would fit by chance
 
 NOUGHT, UNITY, UPHILL = (Variable(f"slip:{name}") for name in ("0", "1", "-lr"))
@@ -56,6 +57,7 @@ class Slips:
     def __init__(self, derivation: Derivation) -> None:
         self._equations, network = derivation.equations, derivation.network
         self._givens, self._parameters = derivation.givens, set(network.parameters)
+        self._losses = losses(network)
         self.constants = {NOUGHT: mpq(0), UNITY: mpq(1), UPHILL: -derivation[LR]}
         # A mean that was taken for a sum, or a sum for a mean.
         counts = {2, len(network.samples), *(len(sample.outputs) for sample in network.samples)} - {0, 1}
@@ -142,17 +144,17 @@ class Slips:
         return paths if len(paths) == len(Add.make_args(equation.form.expr)) > 1 else []
 
     def _slope_lost(self, equation: Equation) -> Changes:
-        slopes = [v for v in equation.operands if _is_slope(v)]
+        slopes = [v for v in equation.operands if self._is_slope(v)]
         if slopes:
             own = [s for s in slopes if s.of[0].indices == s.of[1].indices] or slopes
             yield Change(_with(equation, {s: UNITY if s in own else NOUGHT for s in slopes}))
-        elif _is_slope(equation.variable):
+        elif self._is_slope(equation.variable):
             yield Change(Rule(slot(0), (UNITY,)), "here")
 
     def _bias_lost(self, equation: Equation) -> Changes:
         if not equation.variable.of and LR not in equation.operands:
             terms = equation.form.expr.args if equation.form.expr.is_Add else ()
-            added = (v for i, v in enumerate(equation.operands) if v.role == "b" and slot(i) in terms)
+            added = (v for i, v in enumerate(equation.operands) if _is_bias(v) and slot(i) in terms)
             if biases := dict.fromkeys(added, NOUGHT):
                 yield Change(_with(equation, biases))
 
@@ -160,7 +162,7 @@ class Slips:
         if LR in equation.operands:
             yield Change(_with(equation, {LR: UPHILL}), "update")
         elif equation.variable.role == "gradient":
-            way = "start" if _starts_backward(equation) else "here"
+            way = "start" if self._starts_backward(equation) else "here"
             yield Change(Rule(_times(equation.form.expr, Fraction(-1)), equation.operands), way)
 
     def _factor(self, equation: Equation) -> Changes:
@@ -168,11 +170,27 @@ class Slips:
         if LR in equation.operands:
             yield Change(_with(equation, {LR: UNITY}), "lr")
         reduces = not variable.sample and any(v.sample for v in equation.operands)
-        if _starts_backward(equation) or reduces or variable.role in LOSSES:
+        if self._starts_backward(equation) or reduces or self._is_loss(variable):
             # The loss and its gradients are kept apart: either may have the factor without the other.
-            way = "loss" if variable.role in LOSSES else "batch" if reduces else "start"
+            way = "loss" if self._is_loss(variable) else "batch" if reduces else "start"
             for factor in self._factors:
                 yield Change(Rule(_times(equation.form.expr, factor), equation.operands), way, factor)
+
+    def _is_loss(self, variable: Variable) -> bool:
+        return variable._replace(step=0) in self._losses
+
+    def _is_slope(self, variable: Variable) -> bool:
+        return variable.role == "slope" and not self._is_loss(variable.of[0])
+
+    def _starts_backward(self, equation: Equation) -> bool:
+        """Whether this is the loss's gradient by an output."""
+        if equation.variable.role != "gradient" or len(equation.via) != 1:
+            return False
+        return self._is_loss(equation.via[0]) and not self._is_loss(equation.variable.of[1])
+
+
+def losses(network: Network) -> set[Variable]:
+    return {network.objective, network.data_loss, PENALTY, *(sample.loss for sample in network.samples)}
 
 
 def _site(variable: Variable) -> Variable:
@@ -181,18 +199,13 @@ def _site(variable: Variable) -> Variable:
 
 
 def _adds_skip(equation: Equation) -> bool:
-    return equation.form is total(2) and bool(equation.variable.indices)
+    adds_two = equation.form is total(2) and bool(equation.variable.indices)
+    return adds_two and not _is_bias(equation.operands[1])
 
 
-def _is_slope(variable: Variable) -> bool:
-    return variable.role == "slope" and variable.of[0].role not in LOSSES
-
-
-def _starts_backward(equation: Equation) -> bool:
-    """Whether this is the loss's gradient by an output."""
-    if equation.variable.role != "gradient" or len(equation.via) != 1:
-        return False
-    return equation.via[0].role in LOSSES and equation.variable.of[1].role not in LOSSES
+def _is_bias(variable: Variable) -> bool:
+    """A formula graph says so only by the name."""
+    return variable.role == "b" or bool(re.fullmatch(r"(b|bias)_?\d*", variable.name))
 
 
 def _with(equation: Equation, swaps: dict[Variable, Variable]) -> Rule:
