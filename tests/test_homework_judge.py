@@ -163,6 +163,14 @@ def test_no_honest_student_is_marked_wrong(example):
             ] == []
 
 
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_rounding_never_excuses_much(example):
+    judge = Judge(model_of(config_of(example)))
+    for variable in Questions(judge.derivation).chosen(EVERYTHING + ",after"):
+        allowed = judge.allowed(variable)
+        assert allowed.high - allowed.low < 100 * judge.unit, variable.id
+
+
 def test_the_simulated_student_can_backpropagate():
     derivation = judge_of("reference").derivation
     values = by_hand(derivation.config)

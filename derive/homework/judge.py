@@ -11,6 +11,7 @@ from gmpy2 import mpq
 from derive.equations.form import total
 from derive.equations.variable import Variable
 from derive.homework.claims import FLOAT_DIGITS, Claim
+from derive.homework.drift import Drift
 from derive.homework.slips import NAMES, NOUGHT, Slip, Slips
 from derive.homework.spans import Span, paper, span
 from derive.homework.work import Rule, Work
@@ -39,10 +40,10 @@ class Judge:
 
     def __init__(self, derivation: Derivation) -> None:
         self.derivation, self.decimals = derivation, derivation.config.decimals
-        self.slips = Slips(derivation)
+        self.slips, self.drift = Slips(derivation), Drift(derivation)
         self.rules = {v: Rule(e.form.expr, e.operands) for v, e in derivation.equations.items()}
         self.givens = {v: span(value) for v, value in (derivation.givens | self.slips.constants).items()}
-        self.honest = cache(lambda to_zero=True: Work(self.rules, self.givens, self.decimals, to_zero))
+        self.honest = cache(lambda to_zero=True: Work(self.rules, self.givens, self.drift, to_zero))
         self.slipped = cache(lambda slip: self.honest().but(self.slips.all[slip]))
 
     def __call__(self, claims: Sequence[tuple[Variable, Claim]]) -> list[Judgement]:
@@ -81,7 +82,7 @@ class Judge:
 
     def pitfalls(self, asked: Sequence[Variable]) -> dict[Variable, list[tuple[Slip, Span]]]:
         """What each slip makes of each answer, when the other answers are right."""
-        work = Work(self.rules, self.givens | {v: self.allowed(v) for v in asked}, self.decimals)
+        work = Work(self.rules, self.givens | {v: self.allowed(v) for v in asked}, self.drift)
         slipped = {slip: work.but(rules) for slip, rules in self.slips.all.items()}
         found = {}
         for v in asked:
@@ -112,7 +113,7 @@ class _Script:
         self.judgements, self.known = judgements, dict(judge.givens)
         self._unwritten: dict[Variable, Span] = {}  # what each wrong answer should have been
         self.rules = judge.rules | dict(self._detours({one.variable for one in judgements}))
-        self._own = cache(lambda to_zero: Work(self.rules, self.known, judge.decimals, to_zero))
+        self._own = cache(lambda to_zero: Work(self.rules, self.known, judge.drift, to_zero))
         self._agreement = cache(self._accounts_for)
         self._slipped = cache(lambda slip, work: work.but(judge.slips.all[slip]))
 
@@ -176,7 +177,7 @@ class _Script:
         if one.variable in self.rules:
             used = {v for step in self._unseen(one.variable) for v in self.rules[step].operands}
             if mended := {v: self._unwritten[v] for v in used & self._unwritten.keys()}:
-                work = Work(self.rules, ChainMap(mended, self.known), self.judge.decimals, self._to_zero(one))
+                work = Work(self.rules, ChainMap(mended, self.known), self.judge.drift, self._to_zero(one))
                 return self._fit(one, work)
         return None
 

@@ -74,7 +74,13 @@ class Problem:
         losses = [v for v in working.get("loss", ()) if v.role != "error" and v.sample <= 1]
         losses *= not network.config.formulas  # A graph has stated all of its formulas.
         update = network.updated[network.parameters[0]] if "update" in working else ()
-        return {"loss": losses, "update": update, "settings": [LR, *settings(network.config.optimizer)]}
+        stages = [stage for k in network.layers if k.inner for stage in (*k.inner.values(), k.sums)]
+        return {
+            "stages": [stage[-1] for stage in dict.fromkeys(stages)],
+            "loss": losses,
+            "update": update,
+            "settings": [LR, *settings(network.config.optimizer)],
+        }
 
     @cached_property
     def _lengths(self) -> dict[Variable, int]:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from derive.equations.functions import Expr
-from derive.equations.variable import DERIVATIVES, Variable, Vector
-from derive.homework.spans import Span, paper
+from derive.equations.variable import Variable, Vector
+from derive.homework.drift import Drift
+from derive.homework.spans import Span
 from derive.values.arithmetic import Undefined
 
 
@@ -26,18 +27,18 @@ class Work:
         self,
         rules: Rules,
         known: Mapping[Variable, Span],
-        decimals: int,
+        drift: Drift,
         to_zero: bool = True,
         changed: Rules | None = None,
         unchanged: "Work | None" = None,
     ) -> None:
         self.rules, self.known = rules, known
-        self._decimals, self._to_zero = decimals, to_zero
+        self._drift, self._to_zero = drift, to_zero
         self._changed, self._unchanged = changed or {}, unchanged
         self._results: dict[Variable, Span | None] = {}
 
     def but(self, changed: Rules) -> "Work":
-        return Work(self.rules, self.known, self._decimals, self._to_zero, changed, self)
+        return Work(self.rules, self.known, self._drift, self._to_zero, changed, self)
 
     def carried(self, variable: Variable) -> Span | None:
         return self.known.get(variable) or self.result(variable)
@@ -67,11 +68,8 @@ class Work:
         spans = [operand for operand in operands if operand]
         if len(spans) < len(operands):
             return None
-        # An optimiser's state is tiny by design, and is then divided by.
-        is_state = bool(variable.of) and variable.role not in DERIVATIVES
         try:
-            return paper(self._decimals, self._to_zero and not is_state, not is_state).evaluate(
-                rule.expr, spans
-            )
+            result = self._drift.paper(variable, self._to_zero).evaluate(rule.expr, spans)
         except Undefined:
             return None
+        return self._drift.narrowed(variable, result)
