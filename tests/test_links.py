@@ -1,14 +1,17 @@
 """A number leads to the line that made it, and a line lights its place in the diagram."""
 
+import io
 import json
 import re
 from fractions import Fraction
 
+import pdfplumber
 import pytest
-from support import EXAMPLES, handbook_of
+from support import EXAMPLES, handbook_of, need_module
 
 from derive.typeset.html import math_html
-from derive.typeset.links import for_paper
+from derive.typeset.links import for_paper, marked, with_links
+from derive.typeset.pdf import pdf_bytes
 
 WIDE = {"input": [1, 2], "target": [1], "layers": [{"units": 12, "activation": "tanh"}, {"units": 1}]}
 
@@ -49,6 +52,14 @@ def test_every_link_has_a_line_and_none_reaches_the_pdf(case):
     assert targets
     assert targets <= set(re.findall(r'<p id="([^"]*)"', page))
     assert "<a " not in for_paper(page).partition("<main>")[2]
+
+
+def test_the_pdf_keeps_the_number_and_other_links():
+    need_module("weasyprint")
+    page = with_links(f'<p id="L">{marked("0.5", "L")} <a href="#L">contents</a></p>')
+    with pdfplumber.open(io.BytesIO(pdf_bytes(page))) as pdf:
+        assert (page.count("href"), len(pdf.annots)) == (2, 1)
+        assert pdf.pages[0].extract_text() == "0.5 contents"
 
 
 def test_places_follow_the_equations():

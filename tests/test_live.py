@@ -226,6 +226,12 @@ def test_a_bad_save_shows_its_message_over_the_last_good_page(site, page):
     expect(message).to_be_hidden()
 
 
+def test_the_page_says_when_the_server_is_gone(page):
+    page.route("**/page", lambda route: route.abort())
+    field(page, "lr").fill("0.5")
+    expect(page.get_by_text("Is it still running?")).to_be_visible()
+
+
 def test_what_if_is_worked_downloaded_and_undone(site, page):
     settings = ["W3[2,1]=-1/3", "x[2]=0.25", "y[1]=0", "lr=0.5"]
     for name, number in (setting.split("=") for setting in settings):
