@@ -153,7 +153,7 @@ def test_a_change_makes_a_new_step(step):
     values = json_of("reference", "W3[2,1]=-0.5", "lr=0.5")["values"]
     assert all(changed[name].shown == entry["shown"] for name, entry in values.items())
     assert (step["W3[2,1]"].value, step["lr"].value) == (-0.4, 0.1)
-    with pytest.raises(derive.Refusal, match="the shape is 2×2"):
+    with pytest.raises(derive.Refusal, match="the size is 2×2"):
         step.changed({"W3[3,1]": 1})
 
 

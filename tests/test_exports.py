@@ -4,7 +4,6 @@ import html
 import re
 from collections import Counter
 from decimal import ROUND_HALF_UP, Decimal
-from importlib.util import find_spec
 from io import BytesIO
 from xml.etree import ElementTree
 
@@ -29,7 +28,6 @@ SPECIMEN_IDS = [
     "L",
     *(f"dL/dW{place}" for place in ("1[1,1]", "1[1,2]", "1[2,1]", "1[2,2]", "2[1,1]", "2[1,2]")),
 ]
-FORMATS = [name for name in NAMES if find_spec(f"derive.formats.{name}")]
 
 
 def readable(name, data):
@@ -47,7 +45,7 @@ def readable(name, data):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("form", NAMES)
 def test_the_specimen_has_the_same_numbers_in_every_format(form, language):
     values = json_of(SPECIMEN)["values"]
     expected = {Decimal(values[name]["shown"]) for name in SPECIMEN_IDS}

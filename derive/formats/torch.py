@@ -13,7 +13,7 @@ from derive.equations.variable import Variable, Vector
 from derive.formats import Files
 from derive.formats.handbook import Handbook
 from derive.values.arithmetic import Number
-from derive.values.rounding import in_full, significant
+from derive.values.rounding import in_full
 from derive.working.calculator import worked_out
 from derive.working.printers import Place, Python
 
@@ -49,7 +49,8 @@ def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
 
 
 def _number(value: Number) -> str:
-    text = (in_full(value, 15) or significant(value, 15)).text
+    numeral = in_full(value, 15)
+    text = numeral.text if numeral else f"{float(value):.15g}"
     return text + ".0" if text.lstrip("-").isdigit() else text
 
 
