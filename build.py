@@ -1,5 +1,9 @@
-"""`python build.py ARGS` is `derive build ARGS`, after installing what is missing into its own folder."""
+"""The `derive` command with nothing to install first: what is missing goes into a folder of its own.
 
+`python build.py ARGS` is `derive build ARGS`, and `python build.py serve ARGS` is `derive serve ARGS`.
+"""
+
+import os
 import re
 import subprocess
 import sys
@@ -34,7 +38,7 @@ def own_python(wanted: list[str]) -> Path:
         own_pip = bool(find_spec("ensurepip"))
         if not own_pip and not find_spec("pip"):
             sys.exit("This Python has no pip. On Debian or Ubuntu, run: sudo apt install python3-venv")
-        print(f"Installing into {VENV}. This happens once.", file=sys.stderr)
+        print(f"Installing {'more ' * bool(installed)}into {VENV}. This happens once.", file=sys.stderr)
         venv.create(VENV, with_pip=own_pip, clear=not installed, symlinks=sys.platform != "win32")
         pip = (
             [str(python), "-m", "pip"] if own_pip else [sys.executable, "-m", "pip", "--python", str(python)]
@@ -45,17 +49,35 @@ def own_python(wanted: list[str]) -> Path:
     return python
 
 
+def with_command(arguments: list[str]) -> list[str]:
+    """`build`, unless they open with another command. Asking for help lists them all."""
+    from derive.commands.arguments import COMMANDS
+
+    return arguments if arguments and arguments[0] in (*COMMANDS, "-h", "--help") else ["build", *arguments]
+
+
+def extras(arguments: list[str]) -> list[str]:
+    """Word and PowerPoint need a large download, so it waits until one of them is asked for."""
+    from derive.commands.arguments import parser
+
+    formats = getattr(parser().parse_args(arguments), "format", None) or ""
+    return ["office"] if re.search("docx|pptx|word", formats, re.IGNORECASE) else []
+
+
 def main() -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("backprop-handbook needs Python 3.11 or later.")
-    if not has(wanted := requirements()):
+    # Messages then name a command that this user has.
+    os.environ.setdefault("DERIVE_COMMAND", f"{Path(sys.executable).name.removesuffix('.exe')} {sys.argv[0]}")
+    arguments = with_command(sys.argv[1:])
+    if not has(requirements()):
         try:
-            return subprocess.call([own_python(wanted), __file__, *sys.argv[1:]])
+            return subprocess.call([own_python(requirements(*extras(arguments))), __file__, *arguments])
         except KeyboardInterrupt:
             return 1
     from derive.commands import main as derive
 
-    return derive(["build", *sys.argv[1:]])
+    return derive(arguments)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Input that we refuse: each fault says where it is, what is wrong and how to fix it."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -31,6 +32,11 @@ class Refusal(Exception):
 
 class Failure(Exception):
     """Something other than the input went wrong, and the message says what."""
+
+
+def program() -> str:
+    """What the user types to run us. build.py gives its own name, since its users have no `derive`."""
+    return os.environ.get("DERIVE_COMMAND", "derive")
 
 
 def quoted(text: str) -> str:

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from derive.formats import NAMES
+from derive.refusal import program
 
+COMMANDS = ("build", "init", "explain", "serve", "exercise", "check", "mark")
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--out": {"type": Path, "default": "output", "metavar": "DIR", "help": "default: output"},
     "--lang": {"metavar": "zh,en", "help": "default: the config's language"},
@@ -16,7 +18,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 def parser() -> ArgumentParser:
     top = ArgumentParser(
-        prog="derive", description="A worked handbook of one training step, from a YAML file."
+        prog=program(), description="A worked handbook of one training step, from a YAML file."
     )
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 

@@ -14,7 +14,7 @@ from derive.config.fields import Whole
 from derive.config.write import config_text
 from derive.formats import Files
 from derive.homework.folder import MANIFEST, MOST_VARIANTS, Exercise, continued, stem
-from derive.refusal import Fault, Refusal
+from derive.refusal import Fault, Refusal, program
 
 if TYPE_CHECKING:
     from derive.commands.crew import Made
@@ -76,7 +76,7 @@ def _report(out: Path, variants: int, questions: int, kept: list[str]) -> None:
     print("For you alone: keys/")
     for name in kept:
         print(f"Kept {out / name} as it is, since it may hold answers. Remove it to get a blank one.")
-    print(f"To mark, fill in an answer table and run: derive mark {out} {out / 'answers.csv'}")
+    print(f"To mark, fill in an answer table and run: {program()} mark {out} {out / 'answers.csv'}")
 
 
 def _draw(text: str, source: str, asked: tuple[str, ...], seed: int, count: int) -> list[str]:

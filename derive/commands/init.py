@@ -8,7 +8,7 @@ from derive.commands.options import check_folder
 from derive.config.document import Node
 from derive.config.fields import Choice
 from derive.config.keys import json_schema
-from derive.refusal import Failure, Fault, Refusal
+from derive.refusal import Failure, Fault, Refusal, program
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 SCHEMA = "handbook.schema.json"
@@ -37,9 +37,8 @@ def run(options: Namespace) -> None:
     check_folder(options.out)
     config, schema = options.out / "handbook.yaml", options.out / SCHEMA
     if config.exists():
-        raise Refusal(
-            Fault(str(config), 0, "this file exists, and is never overwritten. Rename it, or use --out.")
-        )
+        cause = f"this file exists, and is never overwritten. Rename it, or name a new folder: --out {name}"
+        raise Refusal(Fault(str(config), 0, cause))
     try:
         options.out.mkdir(parents=True, exist_ok=True)
         for path, text in ((config, _MODELINE + example_text(name)), (schema, schema_text())):
@@ -49,4 +48,4 @@ def run(options: Namespace) -> None:
                 print(f"Wrote {path}")
     except OSError as error:
         raise Failure(f"{error.filename} could not be written ({error.strerror}).") from None
-    print(f"Edit it, then run: derive build {config}")
+    print(f"Edit it, then run: {program()} build {config}")

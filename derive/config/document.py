@@ -8,7 +8,7 @@ import yaml
 
 from derive.config import limits
 from derive.config.slips import typing_slips
-from derive.refusal import Fault, Refusal, quoted
+from derive.refusal import Fault, Refusal, program, quoted
 
 _TOO_DEEP = f"past the nesting limit of {limits.NESTING} levels. Remove brackets."
 
@@ -45,7 +45,7 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
     except FileNotFoundError:
-        cause = "there is no such file. Check the name, or run `derive init` to start from an example."
+        cause = f"there is no such file. Check the name, or run `{program()} init` to start from an example."
     except OSError as error:
         cause = f"this can't be read as a file ({error.strerror}). Give the path of a YAML file."
     else:
@@ -72,7 +72,7 @@ def parse(text: str, source: str) -> Node:
         raise Refusal(*typing_slips(text, source) or [_syntax_fault(error, source)]) from None
     documents = [document for document in documents if document.text != ""]
     if not documents:
-        raise Refusal(Fault(source, 1, "this is empty. Run `derive init` to start from an example."))
+        raise Refusal(Fault(source, 1, f"this is empty. Run `{program()} init` to start from an example."))
     if len(documents) > 1:
         raise documents[1].refusal("a second YAML document starts here. Remove the '---' line above it.")
     return documents[0]
