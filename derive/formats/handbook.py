@@ -117,7 +117,7 @@ class Handbook:
             return self._env.get_template(f"{name}.jinja").make_module(context)
 
         config = self.derivation.config
-        with _blaming(self._templates):
+        with blaming(self._templates):
             context["formulas"] = module("formulas")
             context["say"] = say = module(f"locales/{language}/handbook")
             if not config.plain:  # These add to the words for dense networks, and replace some.
@@ -129,12 +129,12 @@ class Handbook:
 
     def fill(self, template: str, **context: Any) -> str:
         """A template that holds no chapter and no words."""
-        with _blaming(self._templates):
+        with blaming(self._templates):
             return self._env.get_template(f"{template}.jinja").render(context)
 
 
 @contextmanager
-def _blaming(own: Path | None) -> Iterator[None]:
+def blaming(own: Path | None) -> Iterator[None]:
     """With the user's own templates in play, an error is theirs to fix, so it gets a file and a line."""
     try:
         yield
