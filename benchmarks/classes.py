@@ -27,13 +27,14 @@ from derive.values.derivation import Derivation  # noqa: E402
 
 EVERYTHING = "forward,loss,backward,gradients,update"
 BY_HAND = ("reference", "mazur", "han-kamber")  # The students who slip know these kinds of network.
+SETTINGS = {"vanishing": ["decimals=5"]}  # Its gradients are too small for 3 places.
 CLASSES = [(name, ask) for name in BY_HAND for ask in (EVERYTHING, "gradients")]
 CLASSES += [(name, EVERYTHING + ",after") for name in examples() if name not in BY_HAND]
 
 
 def one_variant(job):
     name, ask, index = job
-    model = model_of(load_config(examples()[name]))
+    model = model_of(load_config(examples()[name], SETTINGS.get(name, ())))
     asked = Questions(model).chosen(ask)
     variant = Drawer(model, asked, seed=1).draw(index)
     if not isinstance(variant, Variant):

@@ -133,6 +133,13 @@ def test_what_cannot_be_set_is_refused_with_the_reason(derive, tmp_path, options
     assert not (tmp_path / "output").exists()
 
 
+def test_a_broken_template_of_ones_own_is_refused_by_name(derive, tmp_path):
+    (tmp_path / "own/locales/en").mkdir(parents=True)
+    (tmp_path / "own/locales/en/homework.jinja").write_text("{% macro")
+    status, _, err = derive("exercise", "net.yaml", *QUICK, "--templates", "own")
+    assert (status, "homework.jinja:1: a template failed" in err) == (2, True)
+
+
 def test_the_lecturer_chooses_what_is_asked():
     chosen = Questions(model_of(config_of("reference"))).chosen("after, dL/dW5, DL/DW1[1, 2],z5[1],Loss")
     assert [v.id for v in chosen] == ["yhat[1]", "L", "dL/dW1[1,2]", "dL/dW5[1,1]", "dL/dW5[1,2]", "L@1"]

@@ -75,6 +75,15 @@ def test_mazurs_published_loss_used_the_new_weights(decimals):
     assert verdicts("mazur", {"L@1": "0.291027924"}, setting) == ["wrong updated_weights"]
 
 
+def test_a_long_figure_is_not_blamed_on_a_slip_that_fits_by_chance():
+    judge = judge_of("reference")
+    loss = judge.derivation.ids["L@1"]
+    results = (judge.slipped(slip).result(loss) for slip in judge.slips.all)
+    close = [r.exact for r in results if r and 2e-5 < abs(r.exact - judge.derivation[loss]) < 4e-4]
+    assert close
+    assert {verdicts("reference", {"L@1": f"{float(value):.7f}"})[0] for value in close} == {"rounding"}
+
+
 def test_a_tiny_value_is_judged_by_its_first_digits():
     tiny = ("vanishing", {"dL/dW1[1,1]": "0"}, "decimals=2")
     true = float(judge_of("vanishing").derivation[judge_of("vanishing").derivation.ids["dL/dW1[1,1]"]])

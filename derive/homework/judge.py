@@ -21,8 +21,8 @@ from derive.values.derivation import Derivation
 from derive.values.rounding import as_ratio, rounded
 
 VERDICTS = RIGHT, ROUNDING, FOLLOW_THROUGH, WRONG = "right", "rounding", "follow_through", "wrong"
-TELLING_DIGITS = 7  # a slip that reproduces so many digits is no coincidence
-TELLING_GAP = 20  # in the claim's last place: nearer to the truth, it may be rounding all the same
+TELLING_DIGITS = 9  # a slip that reproduces so many digits is no coincidence
+TELLING_GAP = 100  # in the claim's last place: nearer to the truth, it may be rounding all the same
 
 
 @dataclass(eq=False)
@@ -192,7 +192,7 @@ class _Script:
         if variable not in self.rules:
             return {}
         unseen = self._unseen(variable)
-        tried = {s: self._slipped(s, work) for s, rules in slips.all.items() if not unseen.isdisjoint(rules)}
+        tried = {s: self._slipped(s, work) for s, rules in slips.all.items() if rules.keys() & unseen}
         tried |= {
             s: work.but({variable: rule}) for s, rule in slips.in_result(variable, self.rules[variable])
         }
@@ -209,23 +209,18 @@ class _Script:
 
     def _origin(self, variable: Variable, slips: set[Slip]) -> Variable | None:
         unseen, changes = self._unseen(variable), self.judge.slips.all
-        places = [{v.whole for v in unseen.intersection(changes.get(slip, [variable]))} for slip in slips]
+        places = [{v.whole for v in unseen if v in changes.get(slip, [variable])} for slip in slips]
         single = {place for wholes in places if len(wholes) == 1 for place in wholes}
         return single.pop() if len(single) == 1 and variable.whole not in single else None
 
     def _telling(self, one: Judgement) -> dict[Slip, Span]:
         """A long figure can match a slip to its last digit, whatever the other figures say."""
         judge, reading = self.judge, self.readings[one]
-        last_place = reading.high - reading.low
-        gap = abs(reading.exact - judge.derivation[one.variable])
-        if (
-            one.variable not in self.rules
-            or one.claim.digits < TELLING_DIGITS
-            or gap <= TELLING_GAP * last_place
-        ):
+        gap = abs(reading.exact - judge.derivation[one.variable]) / (reading.high - reading.low)
+        if one.variable not in self.rules or one.claim.digits < TELLING_DIGITS or gap < TELLING_GAP:
             return {}
         results = ((slip, judge.slipped(slip).result(one.variable)) for slip in judge.slips.all)
-        return {slip: r for slip, r in results if r and abs(r.exact - reading.exact) <= last_place}
+        return {slip: result for slip, result in results if result and reading.meets(span(result.exact))}
 
     def _likeliest(self, one: Judgement, fitting: dict[Slip, Span], seen: set[Slip]) -> Slip:
         """By the wrong answers that it accounts for, then by habit, closeness, and how specific it is."""

@@ -10,7 +10,7 @@ from typing import Any
 from derive.config.model import Config
 from derive.equations.optimizers import settings
 from derive.equations.variable import DERIVATIVES, LR, Variable
-from derive.formats.handbook import Handbook, environment
+from derive.formats.handbook import Handbook, blaming, environment
 from derive.homework.grades import Grade, Summary
 from derive.homework.judge import Judge, Judgement
 from derive.homework.questions import Questions
@@ -25,7 +25,8 @@ ACROSS = 6  # numbers that are written in one row
 
 @cache
 def words(language: str, templates: Path | None = None) -> Any:
-    return environment(templates).get_template(f"locales/{language}/homework.jinja").module
+    with blaming(templates):
+        return environment(templates).get_template(f"locales/{language}/homework.jinja").module
 
 
 class Problem:

@@ -176,5 +176,6 @@ def _content(cell: Any) -> tuple[str, str]:
         return str(value), "date"
     if isinstance(value, int | float) and not isinstance(value, bool):
         zeros = len(cell.number_format) if re.fullmatch("0+", cell.number_format or "") else 0
-        return f"{value:.15g}".zfill(zeros), "number"  # A spreadsheet keeps 15 digits.
+        digits = str(value) if isinstance(value, int) else f"{value:.15g}"  # A spreadsheet shows no more.
+        return digits.zfill(zeros), "number"
     return "" if value is None else str(value).strip(), "text"
