@@ -279,6 +279,8 @@ GRID = [[1, 2, 3], [4, 5, 6]]
         (graph(f="x + 9^9^9"), "exponent limit"),
         (graph(f="exp(" * 13 + "x" + ")" * 13), "nesting limit"),
         (graph(x="y"), "'x' is already the name of a variable"),
+        (graph(w1="x", w_1="w1"), "'w_1' and 'w1' would print alike"),
+        (graph(f="x") + "chapters: [loss]", "no chapter on the loss"),
         (graph(f="x") + "train: [z]", "'train' lists 'z'"),
         (graph(f="x") + "target: 1", "not to a formula graph"),
         (edited("relu", "x^2"), "unknown name 'x'"),

@@ -82,9 +82,19 @@ def test_the_handbook_has_its_chapters_cards_and_figures():
         assert analogy in text
 
 
-def test_anchors_are_unique():
-    anchors = re.findall(r' id="([^"]*)"', handbook_of("adam").render("html", "en"))
-    assert len(anchors) == len(set(anchors)) > 30
+NAMESAKES = "{variables: {x: 1}, formulas: {forward: 2*x, loss: forward^2}, notes: {loss: Mind this.}}"
+
+
+@pytest.mark.parametrize("source", ["adam", NAMESAKES])
+def test_anchors_are_unique_and_the_contents_lead_to_chapters(source):
+    page = handbook_of(source).render("html", "en")
+    anchors = re.findall(r' id="([^"]*)"', page)
+    assert len(anchors) == len(set(anchors)) > 12
+    assert re.findall(r'<a href="#([^"]*)"><b>', page) == re.findall(r'<section id="([^"]*)"', page)
+
+
+def test_a_note_reaches_a_node_named_loss():
+    assert "Note on loss. Mind this." in text_of(NAMESAKES)
 
 
 def test_both_catalogues_have_the_same_entries():
@@ -128,6 +138,7 @@ def test_labels_never_overlap(source):
     ):
         for panel in figures[name].panels:
             assert panel.width < 600, name
+            assert panel.height < 660, name
             boxes = [label.box for label in panel.labels]
             assert all(box.left >= 0 and box.right <= panel.width + 0.5 for box in boxes), name
             for a, b in combinations(boxes, 2):

@@ -1,11 +1,17 @@
 """Every sentence is true for these numbers, or it is absent."""
 
+import re
+
+import networks
 import pytest
-from support import text_of
+from support import handbook_of, text_of
 
 NO_SKIP = "layers.3.residual=none"
 TWINS = "{input: 1, target: 1, layers: [{weights: [[0.5], [0.5]], activation: tanh}, {weights: [0.3, %s]}]}"
 CHAIN = "{input: 0.001, target: 1, layers: [{weights: 0.1}, {weights: 1}, {weights: 10}]}"
+GATES = "{variables: {x: 1, y: 2, z: 4}, formulas: {q: x+y, m: 'max(q, y)', f: m*z}, train: [y, z]}"
+HINGE = "{input: 1, target: 1, loss: 'max(0, 1 - y*yhat)', layers: [{weights: 1}]}"
+STATES = "{input: [[1], [2]], target: [[1], [0]], layers: [{type: rnn, units: 1, output: all}]}"
 
 # A config and its edits, then English and Chinese that must be there, then English and Chinese that must not.
 CASES = [
@@ -66,6 +72,21 @@ CASES = [
     (["attention", "layers.1.causal=no"], "There is no mask", "不使用掩码", "only itself", "只看得到自己"),
     (["circuit"], "w is used more than once", "w 被用了不止一次", "kink", "折点"),
     (["circuit", "formulas.r=abs(b - 1.5)"], "lie on a kink", "正落在折点上", "w is used more", "w 被用了"),
+    ([GATES], "A sum (q) copies", "加法节点（q）", "can differ", "可以不同"),
+    ([GATES], "Of the parameters, f is most", "各参数之中", "Here f is most", "本例中，f"),
+    (["circuit"], "with respect to itself", "对自身的梯度", "straight off", "直接从图上"),
+    ([HINGE], "gave 0.000. The two can differ", "两者可以不同", "carries the rounding", "何况"),
+    ([HINGE], "By convention a tie", "并列时", "in all", "个权重，共"),
+    ([HINGE, "input=0"], "1 parameter: the weight.", "1 个参数，也就是权重", "By convention", "并列时"),
+    ([STATES], "11)L = 12", "直接影响", "11 = 12 ⋅", "单独调高"),
+    ([STATES], "a bracketed gradient", "带括号的梯度", "only one time step", "只有一个时间步"),
+    (["rnn-bptt", "input=[[1, 2]]"], "only one time step", "只有一个时间步", "dashed arrows", "虚线箭头"),
+    (["attention"], "Dots mark", "圆点表示", "a bracketed gradient", "带括号的梯度"),
+    (["attention", "input=[[1, 2]]", "target=[1, 0]"], "token 1", "1 号词元", "masked", "掩住"),
+    (["conv", "l2=0.1"], "trained biases included", "也算在内", "one more column", "作为一列"),
+    (["weight-decay"], "one more column", "作为一列", "trained biases included", "也算在内"),
+    (["vanishing"], "One backward pass", "只做一遍", "matrix form", "矩阵形式"),
+    (["reference", "lr=1e-5"], "by 0.0045%", "0.0045%", "×10-3%", "×10-3%"),
     ([CHAIN, "lr=1e9", "steps=99"], "The run diverged", "训练发散了", "never rose", "从未上升"),
 ]
 
@@ -76,6 +97,14 @@ def test_remark(source, en, zh, not_en, not_zh):
         text = text_of(*source, language=language)
         assert there in text
         assert absent not in text
+
+
+@pytest.mark.parametrize("source", [*networks.beyond_dense(8), *map(networks.mixed, range(8))])
+def test_no_lead_in_dangles(source):
+    for language in ("en", "zh"):
+        page = handbook_of(source).render("html", language)
+        assert '<p class="lead">' in page
+        assert not re.findall(r'<p class="lead">(.*)</p>\s*(?:<p|<h2|</section)', page)
 
 
 def test_words_that_mislead_are_not_used():

@@ -125,6 +125,48 @@ def test_notation_changes_symbols_and_no_value(notation, symbol):
     assert floats_of("reference", f"notation={notation}") == floats_of("reference")
 
 
+@pytest.mark.parametrize(
+    ("source", "there"),
+    [
+        (["{variables: {eta: 1, v: 2}, formulas: {f: eta*v}, optimizer: momentum}"], "v+ = v - κ ξ+"),
+        (["circuit", "optimizer=rmsprop"], "The mean square κ keeps"),
+        (["transformer", "optimizer=adam"], "where κ is the mean square of what is left and ξ ="),
+        (["adam", "notation={symbols: {y: t}}"], "where κ counts the updates"),
+    ],
+)
+def test_a_letter_that_is_taken_gives_way(source, there):
+    assert there in text_of(*source)
+
+
+def test_a_state_is_worked_before_the_next_time_step_uses_it():
+    printed = list(handbook_of("rnn-bptt").printed)
+    assert printed.index("h1[1,2]@1") < printed.index("z1[2,1]@1")
+
+
+def test_a_long_sequence_is_listed_whole_and_one_weight_of_each_matrix_is_worked():
+    source = {
+        "input": [[t / 8] for t in range(10)],
+        "target": [1, 0],
+        "layers": [{"type": "rnn", "units": 2}],
+    }
+    assert sum(bool(re.match(r"dL/d[WUb]", name)) for name in handbook_of(source).printed) == 3
+    assert "Only the first" not in text_of(source | {"input": [[0.5, 1]] * 20})
+
+
+def test_the_way_back_follows_a_window_that_is_not_off():
+    source = [
+        "conv",
+        "input=[[3, 0, 0, 0, 0], [0, 0, 0, 0, 0], [0, 0, 0, 0, 0], [0, 0, 0, 0, 3], [0, 0, 0, 0, 0]]",
+    ]
+    assert "dL/dz1[1,1]" in handbook_of(*source).printed
+
+
+def test_channels_keep_their_brackets():
+    layers = [{"type": "conv", "weights": [[[[1]], [[2]]]]}]
+    source = {"input": [[[1, 2], [3, 4]]] * 2, "target": [1, 0, 0, 0], "layers": layers}
+    assert "input [[[1, 2], [3, 4]], ...]" in text_of(source)
+
+
 WIDE = {"input": [1, 2, 3, 4], "target": [1, 0, 0], "layers": [{"units": n} for n in (8, 8, 3)]}
 
 

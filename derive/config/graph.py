@@ -6,6 +6,7 @@ from typing import Any
 from derive.config.formulas import names_in, unknown_name
 from derive.config.model import Optimizer
 from derive.config.sections import Entries
+from derive.config.symbols import name_parts
 from derive.refusal import suggestion
 
 KEYS = ("variables", "formulas", "train")
@@ -18,6 +19,8 @@ def read_graph(entries: Entries, optimizer: Optimizer) -> dict[str, Any]:
     for key in NETWORK_KEYS:
         if key in entries.places:
             entries.refuse(key, f"'{key}' belongs to a network of layers, not to a formula graph. Remove it.")
+    if entries.get("chapters") == ("loss",):
+        entries.refuse("chapters", "a formula graph has no chapter on the loss. Choose another, by its name.")
     for key in ("variables", "formulas"):
         if key not in entries.places:
             entries.refuse(key, f"a formula graph needs '{key}'. Add it, with `name: value` lines.")
@@ -25,7 +28,10 @@ def read_graph(entries: Entries, optimizer: Optimizer) -> dict[str, Any]:
     if not variables or not formulas:
         return {}
     taken = ("lr", *_TAKEN.get(optimizer.name, ()), *["momentum"] * bool(optimizer.momentum))
+    printed: dict[tuple[str, str], str] = {}
     for name, (place, _) in (variables | formulas).items():
+        if (twin := printed.setdefault(name_parts(name), name)) != name:
+            entries.faults.append(place.fault(f"'{name}' and '{twin}' would print alike. Rename one."))
         if name in taken or (name in variables and name in formulas):
             owner = "a setting of the update" if name in taken else "a variable"
             entries.faults.append(place.fault(f"'{name}' is already the name of {owner}. Rename it."))

@@ -1,5 +1,6 @@
 """The letters of each textbook, and the user's own."""
 
+import re
 import unicodedata
 from typing import NamedTuple
 
@@ -49,6 +50,15 @@ PRESETS = {
     "ng": Preset({"h": "a", "a": "u", "L": "J", "data_loss": "L", "lr": "α"}, layer="[{}]", sample="({})"),
     "d2l": Preset({"yhat": "o", "L": "J", "data_loss": "L"}),
 }
+
+
+def name_parts(name: str) -> tuple[str, str]:
+    """How a name in a formula graph prints: a letter, perhaps with a hat, or a word; then its subscript."""
+    stem, below = re.findall(r"([A-Za-z]+)_*(.*)", name)[0]
+    bare = stem.removesuffix("hat")
+    letter = GREEK.get(bare, bare)
+    below = ",".join(filter(None, below.split("_")))
+    return letter + HAT * (bare != stem) if len(letter) == 1 else stem, below
 
 
 class Symbol(Field):

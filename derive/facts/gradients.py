@@ -86,7 +86,7 @@ class Gradients(Topic):
         ]
 
     def remark(self, parameter: Variable) -> str | None:
-        if not self.largest:
+        if not self.largest or len(self.sizes) == 1:
             return None
         if not self.sizes[parameter]:
             return self._why_zero(parameter)

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
+from derive.equations.equation import Equation
 from derive.equations.layers import Layer
 from derive.equations.network import Sample
 from derive.equations.variable import Variable, Vector, rows, share, slope
@@ -19,6 +20,12 @@ class Moment(NamedTuple):
     source: Variable
     share: Number
     bar: float
+
+
+def gate(equation: Equation) -> str:
+    """The name of a node's operation, if its formula is that one operation on other nodes and variables."""
+    expr = equation.form.expr
+    return type(expr).__name__ if expr.args and all(part.is_Symbol for part in expr.args) else ""
 
 
 class Kinds(Topic):
@@ -70,6 +77,17 @@ class Kinds(Topic):
         """In a formula graph, what more than one formula uses."""
         uses = Counter(operand for equation in self.network.forward for operand in equation.operands)
         return [variable for variable, count in uses.items() if count > 1]
+
+    def gates(self, *operations: str) -> list[Variable]:
+        """The nodes that are one of these operations on two different inputs."""
+        pairs = (e for e in self.network.forward if len(e.operands) == len(e.form.expr.args) == 2)
+        return [equation.variable for equation in pairs if gate(equation) in operations]
+
+    @property
+    def has_routes(self) -> bool:
+        """Whether some value's gradient is worked as a share from each of its uses."""
+        shares = (e.variable for e in self.network.backward if e.variable.role == "share")
+        return any(share.of[1] not in self.network.givens for share in shares)
 
     def users(self, variable: Variable) -> Vector:
         return self.derivation.equations[self.network.gradient(variable)].via

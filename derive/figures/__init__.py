@@ -100,5 +100,11 @@ class Figures:
         stretches = (range(start, min(start + size, len(losses))) for start in range(0, len(losses), size))
         steps = {pick(stretch, key=losses.__getitem__) for stretch in stretches for pick in (min, max)}
         points = [(mpq(k), as_ratio(losses[k])) for k in sorted({0, *steps, len(losses) - 1})]
-        label = self._working.notation.symbol(self._objective)
-        return Plot(points, "t", label, logarithmic=max(losses) > 100 * min(losses), whole=True)
+        notation = self._working.notation
+        return Plot(
+            points,
+            notation.letters["t"],
+            notation.symbol(self._objective),
+            logarithmic=max(losses) > 100 * min(losses),
+            whole=True,
+        )

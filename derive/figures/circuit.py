@@ -4,6 +4,7 @@ An edge that passes a column has a row of its own there, so it never crosses a n
 """
 
 from derive.equations.variable import Variable
+from derive.facts.kinds import gate
 from derive.figures.drawing import Box, Drawing, length, numeral
 from derive.working.lines import Working
 from derive.working.notation import FUNCTIONS
@@ -101,6 +102,5 @@ class Circuit:
         drawing.label(x, y, self._working.notation.symbol(variable), size=10)
         if equation and equation.operands and is_fed:
             drawing.arrow([(box.left - 5, y), (box.left, y)], "flow")
-        expr = equation and equation.form.expr
-        if expr and all(part.is_Symbol for part in expr.args) and (sign := _SIGNS.get(type(expr).__name__)):
+        if equation and (sign := _SIGNS.get(gate(equation))):
             drawing.label(x, box.top - 7, f"{{{sign}}}", "quiet")

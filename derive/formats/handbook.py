@@ -55,9 +55,9 @@ class Handbook:
 
     def _subject(self, note: Note) -> str | variable.Variable:
         config = self.derivation.config
-        if note.subject in CHAPTERS:
+        if note.subject in self._all_chapters:
             return note.subject
-        return self.derivation.find(note.subject, config.source, note.line, others=CHAPTERS)
+        return self.derivation.find(note.subject, config.source, note.line, others=self._all_chapters)
 
     def _page(self, language: str) -> str:
         """The HTML, which the PDF is made from too."""
@@ -99,11 +99,15 @@ class Handbook:
             "lines": lambda quantities: list(map(self.working.line, quantities)),
         }
 
+    @property
+    def _all_chapters(self) -> list[str]:
+        """A formula graph's objective is its last formula, and needs no chapter."""
+        return [name for name in CHAPTERS if name != "loss" or not self.derivation.config.formulas]
+
     def _chapters(self) -> dict[str, str]:
-        """Each with its number. A formula graph's objective is its last formula, and needs no chapter."""
+        """Those that were chosen, each with its number."""
         config = self.derivation.config
-        names = [name for name in CHAPTERS if name != "loss" or not config.formulas]
-        numbers = {name: str(number) for number, name in enumerate(names)} | {
+        numbers = {name: str(number) for number, name in enumerate(self._all_chapters)} | {
             "appendix": CHAPTERS["appendix"]
         }
         return {name: number for name, number in numbers.items() if name in config.chapters}

@@ -53,7 +53,8 @@ class Detail:
         if layer.kind in ("rows", "attention", "layernorm"):
             return list(range(len(sums) - width, len(sums)))[:UNITS]
         ranked = sorted(range(len(sums)), key=lambda unit: self.derivation[sums[unit]])
-        return sorted([ranked[0], ranked[-1]])
+        # A grid's figures and its way back follow the last, and the largest is the least likely to be off.
+        return sorted([ranked[0], ranked[-1]]) if layer.kind == "dense" else [ranked[0], ranked[-1]]
 
     def of(self, layer: Layer, stage: Vector) -> Vector:
         """A stage of another size than the sums is followed along its last row, as they are."""
@@ -69,6 +70,11 @@ class Detail:
         """On the way back, where one entry of a stage may take several lines."""
         entries = self.of(layer, stage)
         return entries if self._asked or layer.kind in ("rnn", "formulas") else entries[-1:]
+
+    def in_order(self, variables: Iterable[Variable]) -> list[Variable]:
+        """As the forward pass works them, so that a state comes before the next time step's sums."""
+        wanted = set(variables)
+        return [e.variable for e in self.derivation.network.forward if e.variable in wanted]
 
     def signals(self, layer: Layer) -> Vector:
         """The inputs whose gradients are worked: in a window, the largest and one other."""
@@ -97,7 +103,12 @@ class Detail:
         return max(parameters, key=lambda p: abs(self.derivation[self.derivation.network.gradient(p)]))
 
     def parameters(self, layer: Layer) -> Vector:
-        if layer.kind != "dense" and not self._asked and len(layer.trained) > PARAMETERS.get(layer.kind, 0):
+        long = layer.kind == "rnn" and len(layer.sums) > ENTRIES["rnn"]
+        if (
+            layer.kind != "dense"
+            and not self._asked
+            and len(layer.trained) > (0 if long else PARAMETERS.get(layer.kind, 0))
+        ):
             return tuple(self._steepest(group) for _, group in groupby(layer.trained, lambda p: p.role))
         if self._small or layer.kind != "dense":
             return layer.trained
@@ -114,7 +125,8 @@ class Detail:
 
     def corner(self, table: Sequence[Sequence[T]]) -> list[Sequence[T]]:
         """As much of a large matrix as a table has room for."""
-        return list(table) if self._asked else [row[:GRID] for row in table[:GRID]]
+        height = 2 * GRID if 2 * len(table[0]) <= GRID else GRID
+        return list(table) if self._asked else [row[:GRID] for row in table[:height]]
 
     def listed(self, table: Sequence[T]) -> Sequence[T]:
         """The rows that a table has room for. The JSON holds all of them."""

@@ -121,6 +121,10 @@ class Matrices:
         )
 
     def lines(self, identities: Sequence[Identity]) -> list[Line]:
+        """None if every matrix is one number, since they would only repeat the scalar lines."""
+        blocks = (b for result, terms in identities for t in (Term(result), *terms) for b in t.blocks)
+        if all(block.shape == (1, 1) for block in blocks):
+            return []
         return [
             self.line(identity) for identity in identities if identity.terms or self.fits(identity.result)
         ]

@@ -1,36 +1,39 @@
 """The symbol of each variable."""
 
-import re
 from functools import cache
 from itertools import chain
 from math import prod
 
 from derive.config.arrays import shape
 from derive.config.model import Config
-from derive.config.symbols import GREEK, HAT, LETTERS, PRESETS
+from derive.config.symbols import GREEK, HAT, LETTERS, PRESETS, name_parts
 from derive.equations.variable import DERIVATIVES, Variable
 
 _COMMANDS = {letter: f"\\{name} " for name, letter in GREEK.items()}
 _OPTIMIZER = {
-    "velocity": "v",
-    "mean_square": "r",
-    "m": "m",
-    "v": "v",
-    "mhat": r"\hat{m}",
-    "vhat": r"\hat{v}",
-    "momentum": r"\mu ",
-    "alpha": r"\rho ",
-    "beta1": r"\beta_{1}",
-    "beta2": r"\beta_{2}",
-    "eps": r"\epsilon ",
-    "t": "t",
+    **{"velocity": "v", "mean_square": "r", "m": "m", "v": "v"},
+    **{"momentum": "μ", "alpha": "ρ", "eps": "ε", "t": "t"},
 }
+_BETAS = {"beta1": r"\beta_{1}", "beta2": r"\beta_{2}"}
 _INNER = {
     **{"U": "U", "query": "Q", "key": "K", "value": "V", "score": "S", "attention": "P", "scale": "c"},
     **{"mean": "μ", "centred": "d", "variance": "v", "normal": "n", "epsilon": "ε"},
 }
 _MARKS = {"Wq": "Q", "Wk": "K", "Wv": "V"}  # raised beside the letter of the weights
-_NUMBERS = ("L", "loss", "data_loss", "penalty", "lr", "l2", "scale", "epsilon", *_OPTIMIZER)  # never bold
+_NUMBERS = (  # never bold
+    *("L", "loss", "data_loss", "penalty", "lr", "l2", "scale", "epsilon", "mhat", "vhat"),
+    *_OPTIMIZER,
+    *_BETAS,
+)
+# The letters that an optimiser or a kind of layer brings with it, and those that stand in where one is taken.
+_BROUGHT = {
+    "rmsprop": ("mean_square", "alpha", "eps"),
+    "adam": ("m", "v", "eps", "t"),
+    "rnn": ("U",),
+    "attention": ("query", "key", "value", "score", "attention", "scale"),
+    "layernorm": ("mean", "centred", "variance", "normal", "epsilon"),
+}
+_SPARE = "κξζψχωτγΓΛΞΨΩ"
 FUNCTIONS = {
     "relu": r"\mathrm{ReLU}",
     "leaky_relu": r"\mathrm{LReLU}",
@@ -55,22 +58,34 @@ def _tex(letter: str, bold: bool) -> str:
 
 def _own_name(name: str) -> tuple[str, str]:
     """A name of the user's as a letter and a subscript: w1, theta_a, yhat, cost."""
-    stem, below = re.findall(r"([A-Za-z]+)_*(.*)", name)[0]
-    bare = stem.removesuffix("hat")
-    letter = GREEK.get(bare, bare)
-    below = ",".join(filter(None, below.split("_")))
-    tex = _tex(letter + HAT * (bare != stem), False) if len(letter) == 1 else rf"\mathrm{{{stem}}}"
+    stem, below = name_parts(name)
+    tex = _tex(stem, False) if len(stem.removesuffix(HAT)) == 1 else rf"\mathrm{{{stem}}}"
     return tex, below if len(below) < 2 else rf"\mathrm{{{below}}}"
+
+
+def _letters(config: Config) -> dict[str, str]:
+    """Each role's letter. The user's come first, and no two roles in use share one."""
+    chosen = LETTERS | PRESETS[config.notation.preset].letters | config.notation.symbols
+    letters, taken, roles = _OPTIMIZER | _INNER | chosen, set(chosen.values()), list[str]()
+    if config.formulas:
+        letters, roles = letters | {"W": "θ", "z": "u"}, ["lr", "W", "z"]
+        taken = {stem for stem, below in map(name_parts, (*config.variables, *config.formulas)) if not below}
+    roles += ("velocity", "momentum") if config.optimizer.momentum else ()
+    for kind in (config.optimizer.name, *dict.fromkeys(layer.type for layer in config.layers)):
+        roles += _BROUGHT.get(kind, ())
+    for role in roles:
+        letters[role] = next((c for c in (letters[role], *_SPARE) if c not in taken), letters[role])
+        taken.add(letters[role])
+    same = {"loss": letters["data_loss"], "mhat": letters["m"] + HAT, "vhat": letters["v"] + HAT}
+    return letters | same | dict.fromkeys(_MARKS, letters["W"])
 
 
 class Notation:
     def __init__(self, config: Config) -> None:
         style = config.notation
         self._preset = PRESETS[style.preset]
-        letters = _INNER | LETTERS | self._preset.letters | style.symbols
-        letters |= dict.fromkeys(_MARKS, letters["W"]) | ({"W": "θ", "z": "u"} if config.formulas else {})
-        letters["loss"] = letters["data_loss"]
-        self.letters = {role: _tex(letter, False) for role, letter in letters.items()} | _OPTIMIZER
+        letters = _letters(config)
+        self.letters = {role: _tex(letter, False) for role, letter in letters.items()} | _BETAS
         self.bold = {role: _tex(letter, True) for role, letter in letters.items()}
         self._base, self._layers = style.index_base, config.layers
         sides = chain(*config.shapes, *(shape(k.weights) + shape(k.key) for k in config.layers))
@@ -141,7 +156,7 @@ class Notation:
                 map(self.symbol, (variable._replace(role="yhat"), variable._replace(role="y", step=0)))
             )
         if role == "t":
-            return "t"
+            return self.letters[role]
         if variable.name:
             letter, below = _own_name(variable.name)
             return self.scripted(letter, variable, below)

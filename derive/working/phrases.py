@@ -95,13 +95,22 @@ class Phrases:
         numeral = rounded(100 * part, 1)
         if numeral.value == 100 and part != 1:
             return r"{>}99.9\%" if part < 1 else r"{>}100\%"
+        if part and 2000 * part < 1:
+            return self.about(100 * part, 2) + r"\%"
         return tex_numeral(numeral.text.removesuffix(".0")) + r"\%"
 
     def vector(self, variables: Iterable[Variable]) -> str:
+        entries = tuple(variables)
+        if entries and len(entries[0].indices) > 2:  # Channels: the first one stands for all.
+            grid = [v for v in entries if v.indices[0] == entries[0].indices[0]]
+            return f"[{self._listed(grid)}" + r", \ldots " * (len(grid) < len(entries)) + "]"
+        return self._listed(entries)
+
+    def _listed(self, variables: Iterable[Variable]) -> str:
         first, *others = table = rows(tuple(variables)) or ((),)
         if others:
-            whole = "[" + ", ".join(map(self.vector, table[:VECTOR])) + "]"
-            return whole if digits_wide(whole) <= VECTOR else rf"[{self.vector(first)}, \ldots ]"
+            whole = "[" + ", ".join(map(self._listed, table[:VECTOR])) + "]"
+            return whole if digits_wide(whole) <= VECTOR else rf"[{self._listed(first)}, \ldots ]"
         numerals = list(map(self.num, first))
         room = max(2, min(6, VECTOR // int(max(map(digits_wide, numerals), default=0) + 1)))
         if len(numerals) > room:
@@ -147,7 +156,7 @@ class Phrases:
     def extent(self, entries: Sequence[Variable]) -> str:
         return r"{\times}".join(map(str, entries[-1].indices))
 
-    def power_rule(self, sample: Sample) -> str:
+    def power_rule(self, sample: Sample, derivative: Variable) -> str:
         """A squared loss's derivative by the first output, before its constants are multiplied together."""
         equation = self._derivation.equations[sample.loss]
         scale, square = equation.form.part_with(0).doit().as_coeff_Mul()
@@ -155,7 +164,9 @@ class Phrases:
         printer = Symbols([self.sym(operand) for operand in equation.operands])
         local, picks = equation.form.local(0)
         stages = [
-            self.stacked(gradient(sample.outputs[0], sample.loss)),
+            self.stacked(
+                derivative if derivative.role == "share" else gradient(sample.outputs[0], sample.loss)
+            ),
             printer.print(inner if scale == 1 else Mul(scale, inner, evaluate=False), Place.TERM),
             Symbols([printer.operands[pick] for pick in picks]).print(local.expr),
         ]

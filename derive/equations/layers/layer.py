@@ -63,6 +63,16 @@ class Layer:
         return self.kind == "rnn" and self.outputs == self.activations
 
     @property
+    def steps(self) -> int:
+        """Time steps, or tokens."""
+        return self.sums[-1].indices[0]
+
+    @property
+    def masks(self) -> bool:
+        """Whether some token is hidden from another."""
+        return self.spec.causal and self.steps > 1
+
+    @property
     def normalised(self) -> Vector:
         return self.inner.get("normal", self.sums)
 
