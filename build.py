@@ -75,9 +75,9 @@ def main() -> int:
             return subprocess.call([own_python(requirements(*extras(arguments))), __file__, *arguments])
         except KeyboardInterrupt:
             return 1
-    from derive.commands import main as derive
+    from derive.commands import console
 
-    return derive(arguments)
+    return console(arguments)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 import sys
 
-from derive.commands import main
+from derive.commands import console
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console())

@@ -10,7 +10,7 @@ import pytest
 from support import EXAMPLES, handbook_of, need_module
 
 from derive.typeset.html import math_html
-from derive.typeset.links import for_paper, marked, with_links
+from derive.typeset.links import marked, with_links, without_links
 from derive.typeset.pdf import pdf_bytes
 
 WIDE = {"input": [1, 2], "target": [1], "layers": [{"units": 12, "activation": "tanh"}, {"units": 1}]}
@@ -40,7 +40,7 @@ def test_marks_change_nothing_that_is_printed(name):
     assert any(stage.linked for stage in stages)
     for stage in stages:
         assert "href" not in stage.tex
-        assert for_paper(math_html(stage.linked or stage.tex)) == math_html(stage.tex)
+        assert without_links(math_html(stage.linked or stage.tex)) == math_html(stage.tex)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_every_link_has_a_line_and_none_reaches_the_pdf(case):
     targets = set(re.findall(r'<a data-of="[^"]*" href="#([^"]*)"', page))
     assert targets
     assert targets <= set(re.findall(r'<p id="([^"]*)"', page))
-    assert "<a " not in for_paper(page).partition("<main>")[2]
+    assert "<a " not in without_links(page).partition("<main>")[2]
 
 
 def test_the_pdf_keeps_the_number_and_other_links():

@@ -4,6 +4,7 @@ import io
 import logging
 import re
 from itertools import combinations
+from unicodedata import normalize
 
 import networks
 import pdfplumber
@@ -154,3 +155,19 @@ def test_html_works_offline_on_a_phone(browser, tmp_path):
     page.goto(path.as_uri())
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_indices_stand_on_paper_where_the_style_sheet_puts_them():
+    def drawn(*settings):
+        need_module("weasyprint")
+        page = handbook_of("reference", "chapters=backward", *settings).render("html", "en")
+        with pdfplumber.open(io.BytesIO(pdf_bytes(page))) as pdf:
+            return [(c["text"], c["x0"]) for c in pdf.pages[2].chars if c["top"] > 18 * MM]
+
+    # A page that holds such a character of the user's keeps its indices as elements.
+    characters, elements = drawn(), drawn("author=H₂O")
+    assert sum(text in "₁₂⁽⁾" for text, _ in characters) > 100
+    assert len(characters) == len(elements)
+    for (text, x), (plain, expected) in zip(characters, elements, strict=True):
+        assert normalize("NFKC", text) == normalize("NFKC", plain)
+        assert x == pytest.approx(expected, abs=2)

@@ -20,7 +20,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A console may lack a character of a message.
     options = parser().parse_args(argv)
-    gc.disable()  # A build makes many objects and frees few.
     try:
         import_module(f"derive.commands.{options.command}").run(options)
     except Refusal as refusal:
@@ -32,6 +31,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted. Each earlier output is still whole.", file=sys.stderr)
         return FAILED
-    finally:
-        gc.enable()
     return 0
+
+
+def console(argv: Sequence[str] | None = None) -> int:
+    """`main` as a whole process. A command makes many objects and frees few, so none are searched for."""
+    gc.disable()
+    status = main(argv)
+    gc.freeze()  # Nor at the exit.
+    return status

@@ -1,13 +1,15 @@
 """What the update did."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 
 from derive.equations.variable import LR, Variable, state
 from derive.facts.topic import Topic
 from derive.values.arithmetic import Number
 from derive.values.rounding import as_ratio
 
-CURVE_POINTS = 40
+FEWEST_POINTS, MOST_POINTS = 10, 40
+CURVE_WORK = 400_000  # operands: each point of the curve costs an update and a forward pass
 REACHES = (1.25, 2, 4, 6, 8, 10, 15, 20, 50, 100)  # multiples of the learning rate
 
 
@@ -62,15 +64,24 @@ class Outcome(Topic):
         lr, before = self.value(LR), self.value(self.objective)
         losses: dict[float, Number] = {}
         for reach in REACHES:
-            losses[reach] = loss = self.derivation.loss_after_step(lr * int(4 * reach) / 4)
+            losses[reach] = loss = self._loss_at(lr * int(4 * reach) / 4)
             if loss is None or loss >= before:
                 break
         else:  # It never climbs back, so go only a little past its lowest point.
             lowest = REACHES.index(min(losses, key=losses.__getitem__))
             reach = REACHES[min(lowest + 2, len(REACHES) - 1)]
-        rates = {lr, *(lr * int(4 * reach) * i / (4 * CURVE_POINTS) for i in range(CURVE_POINTS + 1))}
-        points = ((rate, self.derivation.loss_after_step(rate)) for rate in sorted(rates))
-        return [(rate, as_ratio(loss)) for rate, loss in points if loss is not None]
+        points = max(FEWEST_POINTS, min(MOST_POINTS, CURVE_WORK // self._work))
+        rates = {lr, *(lr * int(4 * reach) * i / (4 * points) for i in range(points + 1))}
+        found = ((rate, self._loss_at(rate)) for rate in sorted(rates))
+        return [(rate, as_ratio(loss)) for rate, loss in found if loss is not None]
+
+    @cached_property
+    def _work(self) -> int:
+        return sum(len(equation.operands) for equation in (*self.network.forward, *self.network.update))
+
+    @cached_property
+    def _loss_at(self) -> Callable[[Number], Number | None]:
+        return cache(self.derivation.loss_after_step)
 
     @cached_property
     def best(self) -> tuple[Number, Number] | None:

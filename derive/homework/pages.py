@@ -14,7 +14,7 @@ from derive.formats.handbook import Handbook, blaming, environment
 from derive.homework.grades import Grade, Summary
 from derive.homework.judge import Judge, Judgement
 from derive.homework.questions import Questions
-from derive.typeset.links import for_paper
+from derive.typeset.links import without_links
 from derive.values.derivation import Derivation
 from derive.values.program import needed_for
 
@@ -56,7 +56,7 @@ class Problem:
             behind=self._behind,
             **extra,
         )
-        return for_paper(html)
+        return without_links(html)
 
     def sheet(self, language: str, number: int) -> str:
         return self._render("sheet", language, number=number, rows=self._rows)

@@ -36,12 +36,12 @@ def _face(package: str, file: str) -> Any:
 
 
 @cache
-def _shaper(font: Font) -> Any:
+def shaper(font: Font) -> Any:
     return hb.Font(font.face)
 
 
 def covers(font: Font, character: str) -> bool:
-    return bool(_shaper(font).get_nominal_glyph(ord(character)))
+    return bool(shaper(font).get_nominal_glyph(ord(character)))
 
 
 def missing(text: str) -> list[str]:
@@ -51,9 +51,9 @@ def missing(text: str) -> list[str]:
 @lru_cache(maxsize=16384)
 def advance(text: str) -> float:
     """The width of mathematics, in ems."""
-    shaper = _shaper(MATH)
-    glyphs = (shaper.get_nominal_glyph(ord(character)) or 0 for character in text)
-    return float(sum(map(shaper.get_glyph_h_advance, glyphs)) / MATH.face.upem)
+    font = shaper(MATH)
+    glyphs = (font.get_nominal_glyph(ord(character)) or 0 for character in text)
+    return float(sum(map(font.get_glyph_h_advance, glyphs)) / MATH.face.upem)
 
 
 def embedded(text: str, language: str) -> list[tuple[Font, str]]:

@@ -7,7 +7,7 @@ from derive.typeset.links import marked
 from derive.typeset.measure import LEAN, row_width
 from derive.typeset.tex import Fraction, Link, Matrix, Root, Row, Scripts, Tall, parse
 
-BACK_STEPS = 20  # to the em: the style sheet has a class for each
+STEPS = 20  # to the em: the style sheet has a class for each
 
 
 def math_html(tex: str) -> str:
@@ -24,7 +24,7 @@ def _html(row: Row) -> str:
             case Scripts(above, below):
                 pieces.append(_scripts(above, below))
             case Fraction(top, bottom, small):
-                kind = "frac small" if small else "frac"
+                kind = "frac small" if small else f"frac w{round(STEPS * (row_width((node,)) - 0.2))}"
                 pieces.append(
                     f'<span class="{kind}">{_html(top)}<span class="under">{_html(bottom)}</span></span>'
                 )
@@ -47,6 +47,6 @@ def _scripts(above: Row, below: Row) -> str:
     scripts = [(row_width(above) + LEAN, "sup", above), (row_width(below), "sub", below)]
     *narrow, (_, tag, row) = sorted((script for script in scripts if script[2]), key=lambda script: script[0])
     for width, first_tag, first in narrow:
-        back = round(width * BACK_STEPS)
+        back = round(width * STEPS)
         return f'<{first_tag}>{_html(first)}</{first_tag}><{tag} class="b{back}">{_html(row)}</{tag}>'
     return f"<{tag}>{_html(row)}</{tag}>"

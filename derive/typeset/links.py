@@ -17,6 +17,5 @@ def with_links(page: str) -> str:
     return _MARK.sub(lambda mark: f'{mark[0]} href="#{mark[1]}"' if mark[1] in worked else mark[0], page)
 
 
-def for_paper(page: str) -> str:
-    """WeasyPrint's time follows the number of elements, so it never sees these."""
+def without_links(page: str) -> str:
     return _MARKED.sub(r"\1", page)

@@ -6,8 +6,6 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
-from derive.typeset.links import for_paper
-
 _INSTALL = {
     "darwin": "brew install pango",
     "win32": "pacman -S mingw-w64-ucrt-x86_64-pango    (in the shell of MSYS2, from msys2.org)",
@@ -51,10 +49,12 @@ def load_weasyprint() -> Any:
 def warm_up() -> None:
     gc.disable()  # Layout makes many objects and frees few.
     with suppress(NoPango):  # The first PDF that is asked for will say so.
-        load_weasyprint()
+        pdf_bytes("<style></style>")
 
 
 def pdf_bytes(html: str) -> bytes:
+    from derive.typeset.paper import for_paper
+
     weasyprint = load_weasyprint()
     fonts = weasyprint.text.fonts.FontConfiguration()
     embedded_only = weasyprint.urls.URLFetcher(allowed_protocols=["data"])

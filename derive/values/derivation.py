@@ -99,15 +99,19 @@ class Derivation:
 
     def loss_after_step(self, lr: Number) -> Number | None:
         """What one step with another learning rate would give, if that can be computed."""
+        program, inputs = self._one_step
+        if LR in program.place:  # A formula graph's objective may use no parameter.
+            inputs[program.place[LR]] = lr
         try:
-            return self._one_step(self.values | {LR: lr}, self.settle)[self.network.objective.after()]
+            return program.run(inputs, self.settle)[-1]
         except Undefined:
             return None
 
     @cached_property
-    def _one_step(self) -> Program:
+    def _one_step(self) -> tuple[Program, list[Number]]:
         after = self.network.equations[len(self.network.forward) + len(self.network.backward) :]
-        return Program(needed_for([self.network.objective.after()], after))
+        program = Program(needed_for([self.network.objective.after()], after))
+        return program, [self.values[variable] for variable in program.inputs]
 
 
 def givens(network: Network) -> Values:
