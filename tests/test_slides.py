@@ -206,16 +206,47 @@ def test_the_users_text_stays_text(page, tmp_path):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_line_is_the_handbooks(name):
-    handbook, items = handbook_of(name), []
+    handbook, worked = handbook_of(name), []
     for slide in slides_of(name):
-        items += [item for item in slide.items if item.kind == "work" and item.block.lines[0].variable]
-    assert len(items) > 15
-    for item in items:
-        (line,) = item.block.lines
+        assert not any(item.runs_on for item in slide.items[:1]), "a line is split between slides"
+        for item in slide.items:
+            if item.runs_on:
+                worked[-1][1].extend(item.rows)
+            elif item.kind == "work":
+                worked.append((*item.block.lines, list(item.rows)))
+    worked = [(line, rows) for line, rows in worked if line.variable]
+    assert len(worked) > 15
+    for line, rows in worked:
         assert line == handbook.printed[line.variable.id]
         stages = "".join(s.relation + s.tex for s in (*line.formulas, *line.arithmetic, line.result))
-        parts = "".join(part.tex.removeprefix("{}") for part in chain(*item.rows))
+        parts = "".join(part.tex.removeprefix("{}") for part in chain(*rows))
         assert parts.replace(" ", "") == stages.replace(" ", "")
+
+
+@pytest.mark.parametrize("name", ["conv", "rnn-bptt", "transformer"])
+def test_each_kind_of_layer_has_its_card_and_its_figure(name):
+    handbook, slides = handbook_of(name), slides_of(name)
+    say = deck(handbook, "en")["say"]
+    pictures = [[label.tex for label in slide.picture.drawing.labels] for slide in slides if slide.picture]
+    layers = {layer.kind: layer for layer in reversed(handbook.derivation.network.layers)}
+    for kind in layers.keys() - {"dense", "rows", "flatten"}:
+        assert say.kind_title(layers[kind]).strip() in [slide.title for slide in slides if slide.is_card]
+        panels = handbook.context["figures"][f"layer{layers[kind].number}"].panels
+        assert [label.tex for panel in panels for label in panel.labels] in pictures, kind
+
+
+def test_attention_goes_back_stage_by_stage_under_true_headings():
+    slides = [s for s in slides_of("transformer") if s.chapter == "backward" and "attention" in s.title]
+    heads = {w.lines[0].variable: s.head for s in slides for w in blocks_of([s], Work)}
+    roles = {variable.of[1].role: head for variable, head in heads.items() if variable}
+    assert (roles["key"], roles["Wk"]) == ("The keys", "The weights")
+    assert "matrix" not in slides[0].head
+
+
+def test_no_node_of_a_graph_is_passed_off_as_like_another():
+    graph = {"variables": {"x": 2, "y": 3}, "formulas": {"p": "x^2", "q": "y^3", "J": "p*q"}}
+    forward = [slide for slide in slides_of(graph) if slide.chapter == "forward"]
+    assert [work.lines[0].variable.id for work in blocks_of(forward, Work)] == ["p", "q", "J"]
 
 
 def test_a_result_without_its_working_is_equal_only_if_it_is_exact():
@@ -283,6 +314,8 @@ def test_no_sentence_dangles(name):
     ):
         assert not re.search(pointer, words_of(SOURCES[name], language=language))
         for slide in slides_of(SOURCES[name], language=language):
+            said = [item.block for item in slide.items if getattr(item.block, "kind", "") != "caption"]
+            assert not (said and getattr(said[-1], "kind", "") == "heading"), said[-1]
             last = slide.items[-1].block if slide.items else None
             assert not (isinstance(last, Text) and last.leads), last
 

@@ -43,6 +43,11 @@ class Item:
     def kind(self) -> str:
         return type(self.block).__name__.lower()
 
+    @property
+    def runs_on(self) -> bool:
+        """It is a further row of the worked line before it."""
+        return self.kind == "work" and not self.label
+
 
 def _shrunk(across: float, room: float) -> float:
     return min(1, room / across) if across else 1

@@ -94,6 +94,8 @@ def _cost(before: Item, after: Item) -> float:
     """Of a new slide between two items."""
     if isinstance(before.block, Text) and before.block.leads:
         return 5000
+    if after.runs_on:
+        return 100
     if before.kind == "display" and after.kind == "table":  # It names what the table holds.
         return 5
     if isinstance(after.block, Text):
@@ -121,7 +123,17 @@ class Layout:
         self._words, self._map = script.words, Map(derivation.network, diagram)
         self._titles = script.say.chapter_titles
         topics = self._paired([t for t in Outline(script, derivation).topics if not self._is_slight(t)])
-        self.slides = _shortened([(topic, list(self._slides(topic))) for topic in topics])
+        self.slides = _shortened([(topic, self._fullest(topic)) for topic in topics])
+
+    def _fullest(self, topic: Topic) -> list[Slide]:
+        """With its extras, if they need no further slide and no shrinking."""
+        slides = list(self._slides(topic))
+        if not topic.extras:
+            return slides
+        blocks = [*topic.blocks, Text("heading", topic.extras[0].title), *topic.extras]
+        fuller = list(self._slides(topic._replace(blocks=blocks)))
+        fits = len(fuller) <= len(slides) and all(item.size > 0.8 for item in fuller[-1].items)
+        return fuller if fits else slides
 
     def _is_slight(self, topic: Topic) -> bool:
         """A sentence or two that only announce a chapter would leave a slide nearly empty."""
@@ -170,6 +182,8 @@ class Layout:
                 yield from self._written(topic, before)
                 before = []
                 while blocks and self._illustrated(topic, drawing, [*beside, blocks[0], *caption]):
+                    if isinstance(blocks[0], Text) and blocks[0].leads:
+                        break  # It belongs with the working after the figure.
                     beside.append(blocks.pop(0))
                 slide = self._illustrated(topic, drawing, beside + caption, least=0)
                 assert slide and slide.picture
@@ -267,13 +281,17 @@ class Layout:
         return list(map(grown, page))
 
 
-def _burden(pages: list[list[Item]], size: float) -> tuple[int, float]:
-    """Fewer slides come first. Then larger type, unless it breaks lines or costs a table its rows."""
+def _burden(pages: list[list[Item]], size: float) -> tuple[bool, int, float]:
+    """Whole lines come first, then fewer slides. Then larger type, unless it costs rows or cuts a table."""
     items = [item for page in pages for item in page]
     cut = any(isinstance(item.block, Table) and len(item.cells) < len(item.block.rows) for item in items)
     rows = sum(len(item.rows) for item in items)
     breaks = sum(_cost(before[-1], after[0]) for before, after in pairwise(pages))
-    return len(pages), 1.2 * rows + 8 * breaks + (abs(size - 20) if cut else -size)
+    return (
+        any(page[0].runs_on for page in pages),
+        len(pages),
+        1.2 * rows + 8 * breaks + (abs(size - 20) if cut else -size),
+    )
 
 
 def _shortened(topics: list[tuple[Topic, list[Slide]]]) -> list[Slide]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
-from itertools import groupby, zip_longest
+from itertools import filterfalse, groupby, zip_longest
 from typing import NamedTuple
 
 from sympy import preorder_traversal
@@ -25,6 +25,7 @@ class Topic(NamedTuple):
     blocks: list[Block]
     rank: int
     about: Sequence[Line] = ()  # for a matrix form: lines that name its units
+    extras: Sequence[Work] = ()  # matrix forms that follow if the slides have room
 
 
 def _roles(variable: Variable) -> Hashable:
@@ -46,6 +47,15 @@ def _is_matrix(block: Block) -> bool:
     return isinstance(block, Work) and block.is_matrix
 
 
+def _matrices(blocks: Sequence[Block]) -> list[Work]:
+    return [block for block in blocks if isinstance(block, Work) and block.is_matrix]
+
+
+def _is_bare(matrix: Work) -> bool:
+    """It only states results, which is too little for a slide of its own."""
+    return not any(line.formulas or line.arithmetic for line in matrix.lines)
+
+
 def _is_exhibit(block: Block | None) -> bool:
     return block.kind == "heading" if isinstance(block, Text) else block is not None
 
@@ -58,6 +68,7 @@ def _asides(blocks: Sequence[Block]) -> list[Block]:
 class Outline:
     def __init__(self, script: Script, derivation: Derivation) -> None:
         self._words, self._equations = script.words, derivation.equations
+        self._objectives = derivation.network.objective, derivation.network.objective.after()
         self._worked: set[Hashable] = set()
         self._has_matrix: set[str] = set()
         self.topics = [topic for section in script.sections for topic in self._topics(section)]
@@ -67,8 +78,10 @@ class Outline:
         return _operations(equation.form) if equation else line.symbol
 
     def _kind(self, line: Line) -> Hashable:
-        """Lines of one kind differ only in their indices and numbers."""
-        return line.variable and _roles(line.variable), self._pattern(line)
+        """Lines of one kind differ only in their indices and numbers. A graph's nodes are each their own."""
+        variable = line.variable
+        node = variable.name if variable and not variable.step else ""
+        return variable and _roles(variable), node, self._pattern(line)
 
     def _repeats(self, lines: Sequence[Line]) -> bool:
         return bool(lines) and self._worked.issuperset(map(self._kind, lines))
@@ -82,21 +95,29 @@ class Outline:
             yield Topic(section, "", _asides(blocks), ESSENTIAL)
             return
         works = [block for block in blocks if isinstance(block, Work)]
-        # A matrix form that closes a section sums it up, so it can stand in for what is not new there.
-        summary = works[-1] if works and works[-1].is_matrix else None
+        matrices = _matrices(blocks)
+        # A lone matrix form that closes a section sums it up. Several each belong to a stage.
+        is_staged = len(matrices) > 1
+        summary = matrices if works and works[-1].is_matrix else []
         stood_in: Topic | None = None
         for idea in _joined(section.ideas):
             lines = _lines(idea.blocks)
             repeats = self._repeats(lines) and all(isinstance(b, Work | Text) for b in idea.blocks)
-            if summary and repeats:
+            own = [matrix for matrix in _matrices(idea.blocks) if is_staged or _is_bare(matrix)]
+            # Matrices stand in for what is not new.
+            if repeats and (forms := own if is_staged else summary):
                 if not stood_in:
-                    stood_in = Topic(section, summary.title, [summary], ESSENTIAL, works[0].lines)
+                    stood_in = Topic(
+                        section, forms[0].title, [], ESSENTIAL, () if is_staged else works[0].lines
+                    )
                     yield stood_in
+                stood_in.blocks.extend([form for form in forms if form not in stood_in.blocks])
                 stood_in.blocks.extend(_asides(idea.blocks))
             elif chosen := self._chosen(idea.blocks):
                 is_spare = repeats and not _asides(chosen) and not any(work.title for work in works[:1])
-                yield Topic(section, idea.head, chosen, REPETITION if is_spare else _rank(chosen))
-        for matrix in filter(_is_matrix, works):
+                yield Topic(section, idea.head, chosen, REPETITION if is_spare else _rank(chosen), extras=own)
+                stood_in = None if is_staged else stood_in
+        for matrix in () if is_staged else filterfalse(_is_bare, matrices):
             if not stood_in and section.chapter not in self._has_matrix:
                 yield Topic(section, matrix.title, [matrix], MATRIX_FORM, works[0].lines)
             self._has_matrix.add(section.chapter)
@@ -142,7 +163,8 @@ class Outline:
                 waiting.append(line)
                 continue
             equation = self._equations.get(line.variable) if line.variable else None
-            if equation and any(other.variable in equation.operands for other in waiting):
+            needs = equation and any(other.variable in equation.operands for other in waiting)
+            if needs or (waiting and line.variable in self._objectives):
                 yield Results(waiting)
                 waiting = []
             here.add(kind)

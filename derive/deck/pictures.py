@@ -1,5 +1,6 @@
 """The book's figures on slides: cut to a legible size, or stripped to a map on which units light up."""
 
+import re
 from collections.abc import Iterator, Sequence
 from math import ceil
 
@@ -9,12 +10,35 @@ from derive.figures.drawing import LINE, Drawing, Label, Shape
 from derive.figures.places import Places
 
 MOST_PARTS = 3  # of one figure
+_POINT = re.compile(r"(?<![A\d.])(-?\d+\.\d) (-?\d+\.\d)")  # in a path; what follows A is an arc's radii
 
 
 def parts(panels: Sequence[Drawing], tallest: float) -> list[Drawing]:
     """Of a very long figure, its start and its end."""
+    if len(panels) > 1 and sum(panel.height for panel in panels) <= 0.75 * tallest:
+        return [_stacked(panels)]
     cut = [band for panel in panels for band in _bands(panel, tallest)]
     return cut if len(cut) <= MOST_PARTS else [cut[0], cut[-1]]
+
+
+def _stacked(panels: Sequence[Drawing]) -> Drawing:
+    whole = Drawing(max(panel.width for panel in panels))
+    for panel in panels:
+        down = whole.height - panel.top
+        whole.shapes += [_lowered_shape(shape, down) for shape in panel.shapes]
+        whole.labels += [_lowered_label(label, down) for label in panel.labels]
+        whole.height += panel.height
+    return whole
+
+
+def _lowered_shape(shape: Shape, down: float) -> Shape:
+    path = _POINT.sub(lambda point: f"{point[1]} {float(point[2]) + down:.1f}", shape.path)
+    return shape._replace(path=path, top=shape.top + down, bottom=shape.bottom + down)
+
+
+def _lowered_label(label: Label, down: float) -> Label:
+    box = label.box._replace(top=label.box.top + down, bottom=label.box.bottom + down)
+    return label._replace(runs=[run._replace(y=run.y + down) for run in label.runs], box=box)
 
 
 def _bands(panel: Drawing, tallest: float) -> Iterator[Drawing]:

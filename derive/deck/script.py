@@ -9,6 +9,7 @@ from derive.figures.drawing import Drawing
 from derive.working.lines import Line
 
 _HEAD = re.compile(r"\*\*([^*]+)[.。]\*\* ?")
+_SUBJECT = re.compile(r"\*\*([^*]+)\*\*")
 _SENTENCE = re.compile(r"(?:\$.+?\$|\*\*.+?\*\*|.)+?(?:[.?!]”?(?= )|[。？！]”?|$)")
 
 
@@ -62,6 +63,10 @@ class Idea:
     head: str = ""
     blocks: list[Block] = field(default_factory=list)
 
+    @property
+    def has_work(self) -> bool:
+        return any(isinstance(block, Work) for block in self.blocks)
+
 
 @dataclass
 class Section:
@@ -107,9 +112,12 @@ class Script:
 
     def text(self, kind: str, words: str, label: str = "") -> None:
         section, words = self.sections[-1], tidy(words)
-        if kind == "paragraph" and not section.is_card and (head := _HEAD.match(words)):
-            section.ideas.append(Idea(head[1]))
-            words = words[head.end() :]
+        if kind == "paragraph" and not section.is_card:
+            if head := _HEAD.match(words):
+                section.ideas.append(Idea(head[1]))
+                words = words[head.end() :]
+            elif (subject := _SUBJECT.match(words)) and section.ideas[-1].has_work:
+                section.ideas.append(Idea(subject[1]))  # "**The weights** serve every row" turns to them.
         if words := self.standing_alone(words):
             self._add(Text(kind, f"**{label}** {words}" if label else words))
 
