@@ -28,7 +28,19 @@ DEEP = {"input": [1, -1], "target": 1, "layers": [{"units": n, "activation": "ta
 FLAT = {"input": 200, "target": 0, "layers": [{"weights": 1, "activation": "sigmoid"}]}
 STEPWISE = {"input": [0.1, -0.2, 0.3], "target": 1, "rounding": "stepwise", "steps": 3}
 STEPWISE["layers"] = [{"units": n, "activation": "tanh"} for n in (3, 3, 1)]
-SOURCES = [*EXAMPLES, WIDE, BATCH, FLAT, *map(networks.plain, range(10)), *map(networks.mixed, range(25))]
+DIRECT = {"variables": {"w": 2, "x": -1}, "formulas": {"z": "w*x", "p": "max(z, w)", "J": "z^2 + 3*w^2 + p"}}
+STATES = {"input": [[[1], [2]], [[2], [-1]]], "target": [[1, 0], [0, 1]]}
+STATES["layers"] = [{"type": "rnn", "units": 1, "output": "all"}]
+SOURCES = [
+    *EXAMPLES,
+    DIRECT,
+    STATES,
+    WIDE,
+    BATCH,
+    FLAT,
+    *map(networks.plain, range(10)),
+    *map(networks.mixed, range(25)),
+]
 
 
 def label(source):
@@ -105,7 +117,7 @@ def typed_in(text):
     """Asserts the calculator rule and the use of = on each line. Returns how many stages were typed in."""
     count = 0
     for line in re.sub(r"\n +(?=[-+×=≈] )", " ", text).splitlines():
-        _, *parts = re.split(" ([=≈]) ", re.sub(r"   \(\S+\)$", "", line))
+        _, *parts = re.split(" ([=≈]) ", re.sub(r"   \(.+\)$", "", line))
         pairs = zip(parts[::2], parts[1::2], strict=True)
         stages = [
             (sign, calculate(stage.replace("×", "*").replace("^", "**").replace("ln(", "log(")))
@@ -152,6 +164,16 @@ def test_each_product_is_made_of_the_local_derivatives_listed():
         assert abs(prod(factors) - Fraction(product)) < 0.001
 
 
+@pytest.mark.parametrize(
+    ("source", "name", "direct"),
+    [(DIRECT, "dJ/dw", "dJ/dw:J"), (STATES, "dloss/dyhat[1,1]#2", "dloss/dyhat[1,1]:loss#2")],
+)
+def test_a_direct_path_is_not_named_like_the_whole_gradient(source, name, direct):
+    factors = explain(source, name).partition("Local derivatives")[2].partition("Path 1")[0]
+    names = re.findall(r"(?m)^  (d\S+)", factors)
+    assert direct in names and name not in names
+
+
 def test_many_paths_are_grouped():
     text = explain(WIDE, "h1[1]")
     assert "120 paths lead" in text and "The other 4 groups (32 paths)" in text
@@ -178,6 +200,9 @@ def test_a_hundred_layers_are_counted_and_not_listed():
         ("reference", "z5[1]", "It also goes by h5[1], z5[1]"),
         ("reference", "y[1]", "dL/dy[1] ≈ 0.730"),
         ("reference", "dL/dh1[1]:h3", "2 paths lead from h1[1] to L by this route"),
+        (DIRECT, "dJ/dw", "(dJ/dp) × (dp/dw) + (dJ/dw:J)"),
+        (DIRECT, "dJ/dw", "dp/dz = 0   (p = max(z, w))"),
+        ("conv", "dL/dW1[1,1]", "The other 12 paths"),
         (WIDE, "L@2", "After 2 updates"),
         (WIDE, "W4[1,1]@3", "W4[1,1]@3 → z4[1]@3 → yhat[1]@3 → data_loss@3 → L@3"),
         (BATCH, "dloss/db4[1]#2", "b4[1] → z4[1]#2 → yhat[1]#2 → loss#2"),

@@ -73,7 +73,10 @@ class Explanation:
     @cached_property
     def _shown(self) -> list[Group]:
         groups = self.paths.groups
-        return groups if len(groups) <= MOST else groups[: MOST - 1]
+        if len(groups) <= MOST:
+            return groups
+        # Behind ReLU and pooling, most paths carry nothing.
+        return [group for group in groups[: MOST - 1] if group.product] or groups[:1]
 
     @property
     def rest(self) -> list[Group]:
@@ -94,7 +97,7 @@ class Explanation:
         lines = []
         for factor in dict.fromkeys(factor for group in self._shown for factor in group.factors):
             equation, operand = self.paths.links.get(factor), self._operand(factor)
-            stages = [self._plain.stated(operand)]
+            stages, aside = [self._plain.stated(operand)], ""
             if equation:
                 if not (equation.form.is_constant or equation.form.expr.is_Symbol):
                     operands = list(map(self._operand, equation.operands))
@@ -103,9 +106,17 @@ class Explanation:
                         operands,
                         operand.value,
                     )
-                stages = self._plain.formula(equation, self.paths.named) + stages
-            lines.append(Worked(self.paths.named(factor).id, stages))
+                formula = self._plain.formula(equation, self.paths.named)
+                stages = formula + stages
+                aside = self._choice(factor) if equation.operands and not formula else ""
+            lines.append(Worked(self.paths.named(factor).id, stages, aside))
         return lines
+
+    def _choice(self, factor: Variable) -> str:
+        """A slope of max or min has no formula to show, so the formula that it comes from is shown."""
+        equation = self._derivation.equations[factor.of[0]]
+        formula = self._plain.formula(equation, self.paths.named)
+        return " ".join([self.paths.named(equation.variable).id, *formula]) if formula else ""
 
     @property
     def products(self) -> list[Product]:

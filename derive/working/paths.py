@@ -12,7 +12,7 @@ from derive.equations.equation import Equation
 from derive.equations.form import Form, slot, slots, total
 from derive.equations.functions import Expr
 from derive.equations.reverse import reverse
-from derive.equations.variable import Variable, Vector, gradient, slope
+from derive.equations.variable import Variable, Vector, gradient, share, slope
 from derive.values.arithmetic import BITS, Number
 from derive.values.derivation import Derivation
 from derive.values.program import Program, Values, needed_for
@@ -43,8 +43,10 @@ def sum_of(numbers: Sequence[Number]) -> Number:
     return worked_out(total(len(numbers)).expr, numbers)
 
 
-def link(operand: Variable, result: Variable) -> Variable:
+def link(derivation: Derivation, operand: Variable, result: Variable) -> Variable:
     """A local derivative. One that leaves a sample, for the mean over the batch, still says which."""
+    if (direct := share(operand, result, result)) in derivation.equations:
+        return direct  # One of several paths to an objective: as a slope, it would be named like their sum.
     return slope(result, operand)._replace(sample=result.sample or operand.sample)
 
 
@@ -100,7 +102,8 @@ class Paths:
     @cached_property
     def links(self) -> dict[Variable, Equation]:
         pairs = dict.fromkeys(pair for route in self.routes for pair in pairwise(route))
-        return {link(*pair): _local(pair[0], self._equations[pair[1]]) for pair in pairs}
+        names = {link(self._derivation, *pair): pair for pair in pairs}
+        return {name: _local(name, used, self._equations[user]) for name, (used, user) in names.items()}
 
     @cached_property
     def values(self) -> Values:
@@ -131,14 +134,14 @@ class Paths:
         """In the network's order, or the largest first where there are more than will be worked."""
         groups = []
         for route in self.routes:
-            factors = [link(*pair) for pair in pairwise(route)]
+            factors = [link(self._derivation, *pair) for pair in pairwise(route)]
             factors += [gradient(route[-1], self.objective)] * (route[-1] != self.objective)
             product = worked_out(product_of(len(factors)), [self.values[factor] for factor in factors])
             groups.append(Group(route, self._counts[route[-1]], tuple(factors), product))
         return groups if len(groups) <= MOST else sorted(groups, key=lambda group: -abs(group.product))
 
 
-def _local(operand: Variable, equation: Equation) -> Equation:
+def _local(name: Variable, operand: Variable, equation: Equation) -> Equation:
     """An operand that stands in several slots, as in x × x, has the sum of their derivatives."""
     at_hand = (*equation.operands, equation.variable, *equation.peers)
     terms, operands = [], list[Variable]()
@@ -149,4 +152,4 @@ def _local(operand: Variable, equation: Equation) -> Equation:
             terms.append(form.expr.xreplace(moved) if operands else form.expr)
             operands += [at_hand[pick] for pick in picks]
     whole = form if len(terms) == 1 else Form(Add(*terms, evaluate=False), len(operands))
-    return Equation(link(operand, equation.variable), whole, tuple(operands))
+    return Equation(name, whole, tuple(operands))

@@ -8,7 +8,7 @@ from sympy import Add, Mul, Piecewise
 from derive.equations.equation import Equation
 from derive.equations.form import slot
 from derive.equations.functions import Expr
-from derive.equations.variable import Variable, gradient, share
+from derive.equations.variable import Variable, gradient
 from derive.values.arithmetic import Number
 from derive.values.rounding import SHORT, first_digits, in_full, rounded
 from derive.working.calculator import Operand
@@ -75,11 +75,10 @@ class Plain:
         for via in equation.via:
             objective, bottom = variable.of[:2]
             via = via._replace(step=0)
-            direct = share(bottom, via, objective)
-            local = direct if via == objective and direct in self._derivation.equations else link(bottom, via)
-            factors = [gradient(via, objective)] * (via != objective) + [local]
+            factors = [gradient(via, objective)] * (via != objective) + [link(self._derivation, bottom, via)]
             ids = [factor.after(variable.step).id for factor in factors]
-            terms.append(ids[0] if len(ids) == 1 else "({}) × ({})".format(*ids))
+            is_alone = len(ids) == len(equation.via) == 1
+            terms.append(ids[0] if is_alone else " × ".join(f"({name})" for name in ids))
         if terms:
             yield "= " + " + ".join([*terms[:2], "…", terms[-1]] if len(terms) > MOST_TERMS else terms)
 
