@@ -97,6 +97,12 @@ def test_a_long_sum_is_broken_inside_whatever_holds_it(shape, flat):
     assert "".join(rows).replace(" ", "") == (flat % terms).replace(" ", "")
 
 
+@pytest.mark.parametrize("room", range(12, 24))
+def test_a_sum_is_broken_between_its_brackets(room):
+    rows = wrapped(r"2 \times (" + " + ".join(["(0.123 - 1)^{2}"] * 8) + ")", room)
+    assert all(row.startswith("+ (") for row in rows[1:])
+
+
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_each_printed_figure_is_a_file_that_needs_nothing_else(example):
     figures = exported("svg", example, "zh")

@@ -10,6 +10,7 @@ from exported import AUTHOR, NOTE, TITLE, WIDE, WORDY, exported, parts, pdf_text
 from PIL import Image
 from support import EXAMPLES, REFERENCE, handbook_of, need_module, need_program, refusal_of, run
 
+from derive.commands.init import example_text
 from derive.formats import docx, office
 from derive.refusal import Failure
 from derive.typeset.omml import MATH
@@ -40,16 +41,22 @@ def test_equations_are_native_and_figures_are_embedded():
     assert "base64" not in document.element.xml
 
 
-def test_libreoffice_draws_every_equation(tmp_path):
+@pytest.mark.parametrize(
+    "source",
+    [
+        WIDE + "chapters: [concepts, loss]\noptimizer: adam\nl2: 0.1",
+        example_text("conv") + "chapters: [network]",
+    ],
+    ids=["wide", "conv"],
+)
+def test_libreoffice_draws_every_equation(source, tmp_path):
     """It marks one that it cannot read with ¿, and a missing part with a box."""
-    (tmp_path / "net.docx").write_bytes(
-        word_file(WIDE + "chapters: [concepts, loss]\noptimizer: adam\nl2: 0.1", "zh")
-    )
+    (tmp_path / "net.docx").write_bytes(word_file(source, "zh"))
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = [need_program("soffice"), profile, "--headless", "--convert-to", "pdf", "net.docx"]
     subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, timeout=180)
     text = pdf_text(tmp_path / "net.pdf")
-    assert "∂" in text
+    assert "∂" in text or "flatten" in text
     assert not set("¿❑") & set(text)
 
 

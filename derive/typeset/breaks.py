@@ -76,6 +76,9 @@ def _pieces(tex: str, room: float) -> Iterator[str]:
     if width(tex) > room:
         for signs in _SIGNS:
             if cuts := [t.start() for t in _outer(tex) if t[0] in signs and tex[: t.start()].strip()]:
+                depths = {cut: tex.count("(", 0, cut) - tex.count(")", 0, cut) for cut in cuts}
+                least = min(depths.values())  # so that (a - b) stays whole
+                cuts = [cut for cut in cuts if depths[cut] == least]
                 for start, end in pairwise([0, *cuts, len(tex)]):
                     yield from _pieces(tex[start:end], room)
                 return

@@ -22,7 +22,7 @@ _FOR_PANDOC = {
     r"\\thinspace\b": r"\\,",
     r"\\scriptstyle\b": "",
     r"\\tfrac\b": r"\\frac",  # It would be set as 1/2, and what follows would seem to be under it.
-    r"\\mathrm(?=\{\w+\})": r"\\text",  # one word, not a run for each letter
+    r"\\mathrm\{ ?(\w+) ?\}": r"\\text{\1}",  # one word, not a run for each letter
 }
 _NUMERAL = re.compile(r"-?[\d.]+")
 

@@ -12,7 +12,7 @@ MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _QUAD, _WIDE = "\u2001", "\xa0" * 5  # what pandoc makes of \quad, and a space that every font has
 BEFORE_ASIDE = 2 * _WIDE  # \qquad, once mended
 
-_SIGNS = set("=≈+−×⋅⊙/<>≤≥≠→←±")
+_SIGNS = set("=≈+−×⋅⊙*∗/<>≤≥≠→←±")
 _BLANKS = (["\u200b"], ["\u2009"])  # Alone, they would be drawn as a box to fill in.
 _PARTNERS = {")": "(", "]": "[", "⟩": "⟨"}
 _ALWAYS_TEXT = {"|", "∥", "‖", "%", _QUAD, 2 * _QUAD}
