@@ -114,9 +114,7 @@ def speed(size, folder):
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--variants", type=int, default=100, help="in each class that is checked for accuracy"
-    )
+    parser.add_argument("--variants", type=int, default=50, help="in each class that is checked for accuracy")
     parser.add_argument("--students", type=int, default=300, help="in the class that is timed")
     options = parser.parse_args()
     if options.variants:

@@ -8,6 +8,7 @@ from functools import cached_property
 from sympy import Mul
 
 from derive.config.fields import lookup, noting
+from derive.equations.optimizers import CLOCK
 from derive.equations.variable import Variable
 from derive.homework.slips import losses
 from derive.refusal import Fault, Refusal
@@ -94,19 +95,24 @@ class Questions:
 
     def by_part(self, variables: Iterable[Variable]) -> dict[str, list[Variable]]:
         """In the order of working, a vector at a time."""
-        ordered = sorted(variables, key=lambda v: (self._places[_vector(v)], _indices(v)))
+        ordered = sorted(variables, key=lambda v: (self._places[self._group(v)], _indices(v)))
         parts = {part: [v for v in ordered if self._parts[v] == part] for part in PARTS}
         return {part: members for part, members in parts.items() if members}
 
     @cached_property
     def _places(self) -> dict[Variable, int]:
-        return {_vector(variable): place for place, variable in enumerate(self._derivation.equations)}
+        return {self._group(variable): place for place, variable in enumerate(self._derivation.equations)}
+
+    def _group(self, variable: Variable) -> Variable:
+        """Each parameter's update is worked to its end before the next begins."""
+        return variable if self._parts[variable] == "update" else _vector(variable)
 
     def working(self, asked: Iterable[Variable], known: Iterable[Variable] = ()) -> dict[str, list[Variable]]:
-        """All that must be worked out to answer, by part. A slope such as ReLU's needs no line of its own."""
+        """All that must be worked out to answer, by part. ReLU's slope and Adam's count need no line."""
         wanted, given = set(asked), set(known)
         equations = needed_for(wanted, [e for e in self._network.equations if e.variable not in given])
-        plain = {e.variable for e in equations if e.variable.role == "slope" and e.form.is_constant} - wanted
+        plain = {e.variable for e in equations if e.variable.role == "slope" and e.form.is_constant}
+        plain = (plain | {CLOCK.after()}) - wanted
         return self.by_part(e.variable for e in equations if e.variable not in plain)
 
 
