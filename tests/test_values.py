@@ -127,3 +127,15 @@ def test_no_two_quantities_share_an_id(config):
     derivation = handbook_of(config).derivation
     names = [name.id for variable in derivation.values for name in derivation.network.names(variable)]
     assert len(names) == len(set(names))
+
+
+@pytest.mark.parametrize("formula", ["-log(x)", "1/x", "-sqrt(x)"])
+def test_tiny_numbers_pass_the_gradient_check(formula):
+    config = {"variables": {"x": "1e-45"}, "formulas": {"f": formula}}
+    assert handbook_of(config).derivation.check.power == 400
+
+
+def test_a_step_from_a_huge_logit_to_a_far_larger_one():
+    found = json_of(unit(-1000, activation="sigmoid", loss="bce", target=1))["values"]
+    assert (found["L"]["shown"], found["z1[1]@1"]["shown"]) == ("1000.000", "99000.000")
+    assert found["L@1"]["shown"].endswith("e-42996")

@@ -59,6 +59,10 @@ def precisely(work: Callable[[], T], bits: int = BITS) -> T:
                 return work()
         except _TooFewBits as wanted:
             bits = min(MOST_BITS, max(2 * bits, wanted.args[0]))
+        except Undefined:
+            if bits != MOST_BITS:
+                raise
+            bits *= 8  # Perhaps 1 − σ(z) was lost for want of digits. These are too slow to use unasked.
 
 
 def _reach(exponent: Number) -> None:

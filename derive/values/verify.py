@@ -10,15 +10,14 @@ from gmpy2 import mpq
 
 from derive.equations.network import Network
 from derive.equations.variable import Variable
-from derive.values.arithmetic import Arithmetic, Number, precisely
+from derive.values.arithmetic import Arithmetic, Number, Undefined, precisely
 from derive.values.program import Program, Values
 from derive.values.rounding import decimal_string
 
 EACH_UP_TO = 100  # parameters, when there are few samples
 EACH_UP_TO_WORK = 1_000  # parameters × samples
 DIRECTIONS = 4
-NUDGE = mpq(1, 10**40)
-BITS = 640
+FINE, FINER = 40, 400  # the nudge is 10 to minus this
 AGREEMENT = 20  # significant digits
 
 Direction = dict[Variable, int]
@@ -38,6 +37,7 @@ class Comparison(NamedTuple):
 @dataclass
 class Check:
     comparisons: list[Comparison]
+    power: int
 
     @property
     def by_direction(self) -> bool:
@@ -64,10 +64,14 @@ class _SameSide(Arithmetic):
 
 def verify(network: Network, values: Values) -> Check:
     """Raises WrongGradient unless the unrounded `values` pass."""
-    return precisely(partial(_verify, network, values), BITS)
+    try:
+        return precisely(partial(_verify, network, values, FINE), 16 * FINE)
+    except (WrongGradient, Undefined):  # Beside numbers such as 1e-50, the first nudge is no small one.
+        return precisely(partial(_verify, network, values, FINER), 16 * FINER)
 
 
-def _verify(network: Network, values: Values) -> Check:
+def _verify(network: Network, values: Values, power: int) -> Check:
+    step = mpq(1, 10**power)
     same_side = _SameSide()
     held = Program(network.forward, same_side)
     start = [values[variable] for variable in held.inputs]
@@ -83,12 +87,12 @@ def _verify(network: Network, values: Values) -> Check:
 
     base = held.once(start)[loss]
     free = Program(network.forward) if 0 in same_side.decisions else None
-    floor = (1 + abs(base) + max(abs(values[network.gradient(p)]) for p in network.parameters)) * NUDGE
+    floor = (1 + abs(base) + max(abs(values[network.gradient(p)]) for p in network.parameters)) / 10**FINE
     comparisons = []
     for direction in _directions(network):
         derived = sum(size * values[network.gradient(parameter)] for parameter, size in direction.items())
         tolerance = abs(derived) / 10**AGREEMENT + floor
-        measured = (rise(held, direction, NUDGE) + rise(held, direction, -NUDGE)) / 2
+        measured = (rise(held, direction, step) + rise(held, direction, -step)) / 2
         parameter = next(iter(direction)) if len(direction) == 1 else None
         if abs(measured - derived) > tolerance:
             what = network.gradient(parameter).id if parameter else "the gradient along a random direction"
@@ -96,10 +100,10 @@ def _verify(network: Network, values: Values) -> Check:
                 f"{what} is derived as {decimal_string(derived)}, but finite differences give "
                 f"{decimal_string(measured)}"
             )
-        sides = (rise(free, direction, -NUDGE), rise(free, direction, NUDGE)) if free else ()
+        sides = (rise(free, direction, -step), rise(free, direction, step)) if free else ()
         on_kink = any(abs(side - derived) > tolerance * 10**10 for side in sides)
         comparisons.append(Comparison(parameter, derived, measured, sides if sides and on_kink else None))
-    return Check(comparisons)
+    return Check(comparisons, power)
 
 
 def _directions(network: Network) -> list[Direction]:
