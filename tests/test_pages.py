@@ -33,7 +33,9 @@ def printed(source, language, caplog):
     return pdf
 
 
+GELU = "0.5*z*(1 + tanh(sqrt(2/pi)*(z + 0.044715*z^3)))"
 PRINTED = {
+    "long formula": (dense(2, 1) | {"layers": [{"weights": [0.5, 0.75], "activation": GELU}]}, "en", 24),
     "reference zh": ("reference", "zh", 24),
     "4-8-8-3": (dense(4, 8, 8, 3), "en", 40),
     "long numbers": (dense(3, 4, 2, decimals=12, l2=0.1, optimizer="adam", title="W" * 300), "en", 50),

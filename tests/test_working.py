@@ -14,10 +14,17 @@ from derive.working.identities import Identities
 RANDOM = [*map(networks.plain, range(15)), *(networks.styled(networks.mixed(n), n) for n in range(60))]
 RANDOM += [networks.styled(config, n) for n, config in enumerate(networks.beyond_dense(25))]
 HALF = {"input": [[1], [1], [1]], "target": [0, 0, 1], "lr": 0.0015, "layers": [{"weights": 0}]}
+GELU = {
+    "input": -0.5,
+    "target": 0,
+    "layers": [{"weights": 1, "activation": "0.5*z*(1 + tanh(sqrt(2/pi)*(z + 0.044715*z^3)))"}],
+}
 FLAT = {"input": 40, "target": 0, "layers": [{"weights": 1, "activation": "sigmoid"}]}
 
 
-@pytest.mark.parametrize("source", [*EXAMPLES, HALF, FLAT, *RANDOM], ids=lambda s: s if s in EXAMPLES else "")
+@pytest.mark.parametrize(
+    "source", [*EXAMPLES, HALF, FLAT, GELU, *RANDOM], ids=lambda s: s if s in EXAMPLES else ""
+)
 def test_every_line_survives_a_calculator(source):
     handbook = handbook_of(source)
     assert check_page(handbook.render("html", "en")) > 3
@@ -165,6 +172,12 @@ def test_channels_keep_their_brackets():
     layers = [{"type": "conv", "weights": [[[[1]], [[2]]]]}]
     source = {"input": [[[1, 2], [3, 4]]] * 2, "target": [1, 0, 0, 0], "layers": layers}
     assert "input [[[1, 2], [3, 4]], ...]" in text_of(source)
+
+
+def test_words_and_roots_of_fractions_are_kept_apart():
+    source = "{variables: {mass: 2, speed: 3}, formulas: {f: mass*speed*sqrt(1/mass)}}"
+    assert "f = mass ⋅ speed ⋅ √(1mass)" in text_of(source)
+    assert check_page(handbook_of(source).render("html", "en")) > 3
 
 
 WIDE = {"input": [1, 2, 3, 4], "target": [1, 0, 0], "layers": [{"units": n} for n in (8, 8, 3)]}

@@ -52,6 +52,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "with_links": links.with_links,
     "atlas": atlas,
     "broken": breaks.broken,
+    "narrowed": breaks.narrowed,
     "side_by_side": breaks.side_by_side,
     "column_widths": columns.column_widths,
     "text_tex": latex.text_tex,

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from derive.typeset.measure import width
+from derive.typeset.measure import row_width, width
 from derive.typeset.rows import ASIDE, rows
+from derive.typeset.tex import parse
 from derive.working.lines import Line
 
 INDENT = 2  # ems, before a row that carries on the stage above it
@@ -69,6 +70,15 @@ def wrapped(tex: str, room: float) -> list[str]:
             found.append(piece)
         used += size
     return [row.strip() for row in found]
+
+
+def narrowed(rows: Sequence[str], room: float) -> list[str]:
+    """For a browser, which breaks a row at its signs but never inside a fraction."""
+    found: list[str] = []
+    for row in rows:
+        is_stuck = r"\frac" in row and any(row_width((node,)) > room - 1.5 for node in parse(row))
+        found += wrapped(row, room) if is_stuck else [row]
+    return found
 
 
 def _pieces(tex: str, room: float) -> Iterator[str]:

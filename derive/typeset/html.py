@@ -28,6 +28,9 @@ def _html(row: Row) -> str:
                 pieces.append(
                     f'<span class="{kind}">{_html(top)}<span class="under">{_html(bottom)}</span></span>'
                 )
+            case Root(inside) if any(isinstance(part, Fraction) and not part.small for part in inside):
+                # The bar would run through the numerator.
+                pieces.append("√" + _html((Tall("("), *inside, Tall(")"))))
             case Root(inside):
                 pieces.append(f'√<span class="root">{_html(inside)}</span>')
             case Link(name, inside):

@@ -3,6 +3,7 @@
 Terms are printed in the order in which they stand, so numbers take the very places of their symbols.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
@@ -15,6 +16,7 @@ from derive.equations.functions import Expr
 from derive.values.rounding import in_full
 from derive.working.notation import FUNCTIONS
 
+_WORD = re.compile(r"\\mathrm\{[A-Za-z]{2,}\}([_^].*)?")
 _EXTREMES = {"larger": "max", "smaller": "min"}
 
 
@@ -196,5 +198,7 @@ class Symbols(Numbers):
             dotted = (
                 before.startswith(r"\frac{\partial") or factor[0].isdigit() or factor.startswith(r"\tfrac")
             )
+            # A name that is a word would run into its neighbour.
+            dotted |= any(_WORD.fullmatch(part) for part in (before, factor))
             text += (r" \cdot " if dotted else r"\,") + factor
         return text
