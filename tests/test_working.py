@@ -190,3 +190,8 @@ def test_a_larger_network_works_a_few_units_and_says_so():
     assert (worked(), worked("detail=full")) == (19, 139)
     assert "too large to work line by line" in text_of(WIDE)
     assert "too large to work line by line" not in text_of(WIDE, "detail=full")
+
+
+def test_an_inexact_value_with_no_more_digits_shows_none():
+    handbook = handbook_of("attention")
+    assert handbook.working.line(handbook.derivation.find("attention1[1,1]")).aside == ""

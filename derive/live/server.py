@@ -39,9 +39,8 @@ class Server(ThreadingHTTPServer):
         self.hosts = {f"{name}:{port}".removesuffix(":80") for name in (ADDRESS, "localhost")}
 
     def server_bind(self) -> None:
-        TCPServer.server_bind(
-            self
-        )  # HTTPServer's own looks up the machine's name, which may ask the network.
+        # HTTPServer's own looks up the machine's name, which may ask the network.
+        TCPServer.server_bind(self)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(error := sys.exception(), OSError):  # That is a tab being closed.

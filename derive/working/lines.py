@@ -12,7 +12,7 @@ from derive.equations.functions import Expr
 from derive.equations.variable import Variable, gradient, share, slope
 from derive.values.arithmetic import Number, is_exact
 from derive.values.derivation import Derivation
-from derive.values.rounding import SHORT, Numeral, first_digits, in_full, rounded
+from derive.values.rounding import SHORT, Numeral, as_ratio, first_digits, in_full, rounded
 from derive.working.calculator import Calculator, Operand, Sum, worked_out
 from derive.working.keyed import on_this_side, opened
 from derive.working.notation import Notation
@@ -84,7 +84,7 @@ class Working:
 
     def aside(self, value: Number) -> str:
         decimals = self.config.decimals
-        if relation(value, rounded(value, decimals).value) == EQUAL:
+        if as_ratio(value) == rounded(value, decimals).value:
             return ""
         return exact_tex(value, max(SHORT, decimals + 4), decimals + 4)
 
