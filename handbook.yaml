@@ -4,7 +4,7 @@
 
 # title: Backpropagation, week 4      # left out, each language has its own
 # author: Your name
-language: [zh, en]
+language: [en, zh]
 
 input: [1.0, 0.5]
 target: 1.0

@@ -1,15 +1,12 @@
-"""How well and how fast simulated classes are marked."""
+"""`python benchmarks/classes.py`: how well simulated classes are marked."""
 
 import csv
-import os
 import subprocess
 import sys
-import time
 from argparse import ArgumentParser
 from collections import Counter
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
@@ -70,26 +67,11 @@ def accuracy(variants):
     print("All", *rates(everyone), sep=" | ")
 
 
-def timed(label, *arguments):
-    start, before = time.perf_counter(), sum(os.times()[2:4])
-    subprocess.run(
-        [sys.executable, "-m", "derive", *map(str, arguments)],
-        cwd=ROOT,
-        check=True,
-        stdout=subprocess.DEVNULL,
-    )
-    print(f"{label}: {time.perf_counter() - start:.1f} s, {sum(os.times()[2:4]) - before:.1f} s of CPU")
-
-
-def speed(size, folder):
-    """Each student has a variant of their own, and half of them slip."""
-    options = ("--variants", size, "--seed", 1, "--format", "html", "--out", folder)
-    timed(
-        f"{size} variants, with sheets and keys as HTML in two languages",
-        "exercise",
-        examples()["reference"],
-        *options,
-    )
+def write_class(size, folder):
+    """An exercise and its answers. Each student has a variant of their own, and half of them slip."""
+    options = ["--variants", str(size), "--seed", "1", "--format", "json", "--out", folder]
+    command = [sys.executable, "-m", "derive", "exercise", examples()["reference"], *options]
+    subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
     names, chance = read_exercise(folder).asked, Random(1)
     with (folder / "class.csv").open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)
@@ -102,23 +84,9 @@ def speed(size, folder):
             else:
                 answers = honest(derivation, asked, chance.choice(HABITS), chance)
             table.writerow([f"S{number:03}", number, *answers.values()])
-    timed(
-        f"{size} students marked, with feedback in two languages",
-        "mark",
-        folder,
-        folder / "class.csv",
-        "--out",
-        folder / "marks",
-    )
 
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--variants", type=int, default=50, help="in each class that is checked for accuracy")
-    parser.add_argument("--students", type=int, default=300, help="in the class that is timed")
-    options = parser.parse_args()
-    if options.variants:
-        accuracy(options.variants)
-    if options.students:
-        with TemporaryDirectory() as scratch:
-            speed(options.students, Path(scratch))
+    parser.add_argument("--variants", type=int, default=50, help="in each class")
+    accuracy(parser.parse_args().variants)

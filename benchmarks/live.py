@@ -1,4 +1,4 @@
-"""`python benchmarks/live.py`: from saving the reference config until Chromium has painted the new page."""
+"""From saving the reference config until Chromium has painted the new page."""
 
 import re
 import subprocess
@@ -39,7 +39,7 @@ def timings(config: Path, url: str) -> list[float]:
         return found
 
 
-if __name__ == "__main__":
+def seconds_to_paint():
     with TemporaryDirectory() as folder:
         config = Path(folder, "handbook.yaml")
         config.write_text(REFERENCE, encoding="utf-8")
@@ -49,4 +49,4 @@ if __name__ == "__main__":
                 times = timings(config, re.search(r"http\S+", server.stdout.readline())[0])
             finally:
                 server.terminate()
-    print(f"median {median(times):.0f} ms, from {min(times):.0f} to {max(times):.0f}")
+    return median(times) / 1000

@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 from baselines import PLAIN_SYMPY, handcalcs_script  # noqa: E402
+from classes import write_class  # noqa: E402
+from live import seconds_to_paint  # noqa: E402
 
 from derive.commands.init import example_text, examples  # noqa: E402
 
@@ -62,6 +64,8 @@ def build(config, formats, *more, weight="W1[1,1]"):
 
 
 EN = ("--lang", "en")
+LIVE, MARK = "a saved edit to the live page", "marking 300 students"
+EXERCISE = ["-m", "derive", "exercise", "reference.yaml", "--set", "W1[1,1]={w}", "--out"]
 # Each job: its arguments to Python, then the job that it is measured against and its target, if it has one.
 JOBS = {
     H: (["handcalcs_step.py", "{w}"],),
@@ -79,6 +83,11 @@ JOBS = {
     "explain": (["-m", "derive", "explain", "reference.yaml", "dL/dW1[1,1]", "--set", "W1[1,1]={w}"], H, 0.4),
     "--help": (["-m", "derive", "--help"], H, 0.2),
     "refusing a misspelt key": (build("misspelt", "html"), H, 0.2),
+    LIVE: (None, H, 0.15),
+    MARK: (["-m", "derive", "mark", "class", "class/class.csv", "--out", "marks-{w}"], H, 10),
+    "30 variants, as HTML": ([*EXERCISE, "many-{w}", "--variants", "30", "--format", "html"],),
+    "one variant, with PDFs": ([*EXERCISE, "one-{w}"],),
+    "check": (["-m", "derive", "check", "reference.yaml", "claims.csv", "--set", "W1[1,1]={w}"],),
     "init": (["-m", "derive", "init", "--out", "new-{w}"],),
     **{
         f"reference to {name}": (build("reference", name, *EN),)
@@ -103,6 +112,7 @@ JOBS = {
 def prepare(folder):
     texts = {f"{name}.yaml": example_text(name) for name in examples()}
     texts |= {f"{name}.yaml": json.dumps(config) for name, config in CONFIGS.items()}
+    texts["claims.csv"] = 'id,value\ndL/dh1[1],-0.013\n"dL/dW1[1,1]",-0.013\nL@1,0.2\n'
     texts["misspelt.yaml"] = example_text("reference").replace("lr:", "lrr:")
     for name, text in (
         texts | {"handcalcs_step.py": handcalcs_script(), "plain_sympy.py": PLAIN_SYMPY}
@@ -112,7 +122,10 @@ def prepare(folder):
 
 def timed(name, folder, weight):
     """Seconds, and the largest process's megabytes."""
-    command = [sys.executable, *(part.replace("{w}", weight) for part in JOBS[name][0])]
+    if name == LIVE:
+        return seconds_to_paint(), 0
+    parts = (part.replace("{w}", weight) for part in JOBS[name][0])
+    command = [sys.executable, *parts]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     start = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, **quiet)
@@ -132,6 +145,8 @@ def main():
     runs = defaultdict(list)
     with TemporaryDirectory() as scratch:
         prepare(folder := Path(scratch))
+        if MARK in needed:
+            write_class(300, folder / "class")
         for run in range(options.runs):  # in turn, so that a slow spell falls on all alike
             for name in filter(needed.__contains__, JOBS):
                 runs[name].append(timed(name, folder, f"0.{411 + 10 * run}"))
@@ -140,7 +155,13 @@ def main():
     for name, (seconds, megabytes) in medians.items():
         _, baseline, target = (*JOBS[name], H, None)[:3]
         against = "H" if baseline == H else baseline
-        cells = [name, f"{seconds:.2f}", f"{megabytes:.0f}", f"{seconds / medians[baseline][0]:.3g}", against]
+        cells = [
+            name,
+            f"{seconds:.2f}",
+            f"{megabytes:.0f}" if megabytes else "",
+            f"{seconds / medians[baseline][0]:.3g}",
+            against,
+        ]
         print("|", " | ".join([*cells, f"{target:.3g}" if target else ""]), "|")
 
 

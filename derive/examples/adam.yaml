@@ -1,5 +1,5 @@
 # Adam on a tiny network: two updates in full, with both moments.
-language: [zh, en]
+language: [en, zh]
 
 input: [1.0, -2.0]
 target: 0.5

@@ -1,5 +1,5 @@
 # One head of causal self-attention on three tokens.
-language: [zh, en]
+language: [en, zh]
 
 input: [[1, 0], [0.5, 1], [-1, 1]]    # a row for each token
 target: [[1, 0], [0, 1], [1, 1]]

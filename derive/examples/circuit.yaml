@@ -1,5 +1,5 @@
 # A formula graph: your own named formulas, with a variable that is used twice.
-language: [zh, en]
+language: [en, zh]
 
 variables: {w: 2, x: -1, b: 1.5}
 formulas:                             # the last one is the objective

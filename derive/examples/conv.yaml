@@ -1,5 +1,5 @@
 # A small convolutional network: a kernel, max pooling, and a dense output.
-language: [zh, en]
+language: [en, zh]
 
 input:                                # one 5×5 image
   - [1, 2, 0, 1, 3]

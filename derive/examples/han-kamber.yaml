@@ -1,6 +1,6 @@
 # Han and Kamber's 3-2-1 sigmoid network.
 # The numbers are from the backpropagation example in their book "Data Mining: Concepts and Techniques".
-language: [zh, en]
+language: [en, zh]
 
 input: [1, 0, 1]
 target: 1

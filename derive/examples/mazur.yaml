@@ -1,7 +1,7 @@
 # Matt Mazur's 2-2-2 sigmoid network, with fixed biases.
 # The numbers are from his article "A Step by Step Backpropagation Example" (2015).
 # It gives 0.291027924 as the loss after the step; the true value is 0.291027774.
-language: [zh, en]
+language: [en, zh]
 
 input: [0.05, 0.1]
 target: [0.01, 0.99]

@@ -1,5 +1,5 @@
 # A network with an activation and a loss of your own.
-language: [zh, en]
+language: [en, zh]
 
 input: [1.0, -0.5]
 target: 1.0

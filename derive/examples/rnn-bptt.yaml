@@ -1,5 +1,5 @@
 # A recurrent layer: backpropagation through three time steps.
-language: [zh, en]
+language: [en, zh]
 
 input: [[1, 0.5], [0, 1], [-1, 0.5]]  # a row for each time step
 target: 1.0

@@ -1,5 +1,5 @@
 # A three-class classifier: softmax with cross-entropy.
-language: [zh, en]
+language: [en, zh]
 
 input: [1.0, -0.5]
 target: [0, 1, 0]                     # one-hot: the second class is right

@@ -1,5 +1,5 @@
 # A tiny transformer block: attention and a feed-forward network, each with a skip and layer normalisation.
-language: [zh, en]
+language: [en, zh]
 
 input: [[1, 0, 0.5], [0, 1, -0.5]]    # two tokens of three numbers
 target: [[0, 1, -1], [1, -1, 0]]

@@ -1,6 +1,6 @@
 # Vanishing gradients in a chain of five sigmoid units.
 # Change each sigmoid to relu, and compare Chapter 5.
-language: [zh, en]
+language: [en, zh]
 
 input: 1.0
 target: 1.0

@@ -1,5 +1,5 @@
 # An L2 penalty on one hidden layer. One unit is off, so only the penalty moves its weights.
-language: [zh, en]
+language: [en, zh]
 
 input: [1.0, 0.5]
 target: 1.0

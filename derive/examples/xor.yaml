@@ -1,5 +1,5 @@
 # XOR as a batch of four samples, trained until it is learnt.
-language: [zh, en]
+language: [en, zh]
 
 input: [[1, 0], [0, 1], [1, 1], [0, 0]]   # a list of samples is a batch; the first is worked in full
 target: [1, 1, 0, 0]
