@@ -195,7 +195,7 @@ def test_a_written_config_reads_back_the_same(source):
         "title=1.10",
         "optimizer={name: rmsprop, eps: 1e-50}",
         "notes={loss: 'a: b'}",
-        "chapters=3,update",
+        "chapters=loss,update",
     )
     assert config_of(config_text(config)) == config
 

@@ -36,7 +36,7 @@ def test_a_note_on_an_unknown_subject_is_refused():
 
 
 def test_chosen_chapters_keep_their_order_and_numbers():
-    text = text_of("reference", "chapters=[backward, 2]")
+    text = text_of("reference", "chapters=[backward, forward]")
     assert text.index("Chapter 2 The forward pass") < text.index("Chapter 4 Backpropagation")
     assert "Chapter 3" not in text
     assert "Verification" not in text

@@ -195,3 +195,9 @@ def test_a_larger_network_works_a_few_units_and_says_so():
 def test_an_inexact_value_with_no_more_digits_shows_none():
     handbook = handbook_of("attention")
     assert handbook.working.line(handbook.derivation.find("attention1[1,1]")).aside == ""
+
+
+def test_a_stage_that_only_repeats_the_result_is_left_out():
+    config = {"variables": {"x": 0.5}, "formulas": {"u": "2*x", "f": "-u"}}
+    assert "f = -u = -1.000" in text_of(config)
+    assert "= -1.000 = -1.000" not in text_of(config)

@@ -32,7 +32,7 @@ LOSSES = {
     "output": (),
 }
 
-_CHAPTERS = {name: (number,) for name, number in CHAPTERS.items()}
+_CHAPTERS = dict.fromkeys(CHAPTERS, ())
 _POSITIVE = Number("a number above 0", lambda n: n > 0, {"exclusiveMinimum": 0})
 _DECAY = Number("at least 0 and below 1", lambda n: 0 <= n < 1, {"minimum": 0, "exclusiveMaximum": 1})
 

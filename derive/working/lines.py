@@ -133,7 +133,10 @@ class Working:
             stages.append(Stage(sign, Numbers(texts).print(expr), Python(texts).print(expr), linked))
             before = now
             expr, operands = _multiplied_out(expr, operands, values)
-        return stages, Stage(relation(before, shown.value), tex_numeral(shown.text))
+        result = Stage(relation(before, shown.value), tex_numeral(shown.text))
+        if stages and stages[-1].tex == result.tex:  # as in −y with y put in
+            return stages[:-1], result._replace(relation=stages[-1].relation)
+        return stages, result
 
     def _too_long(self, expr: Expr) -> bool:
         return len(Add.make_args(Mul.make_args(expr)[-1])) > MOST_TERMS and self.config.detail != "full"
