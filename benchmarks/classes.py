@@ -72,6 +72,7 @@ def write_class(size, folder):
     options = ["--variants", str(size), "--seed", "1", "--format", "json", "--out", folder]
     command = [sys.executable, "-m", "derive", "exercise", examples()["reference"], *options]
     subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    folder = Path(folder)
     names, chance = read_exercise(folder).asked, Random(1)
     with (folder / "class.csv").open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)

@@ -15,8 +15,6 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 from baselines import PLAIN_SYMPY, handcalcs_script  # noqa: E402
-from classes import write_class  # noqa: E402
-from live import seconds_to_paint  # noqa: E402
 
 from derive.commands.init import example_text, examples  # noqa: E402
 
@@ -120,10 +118,16 @@ def prepare(folder):
         (folder / name).write_text(text, encoding="utf-8")
 
 
+def aside(module, call):
+    """In a process of its own: a child's peak memory is counted from its parent's."""
+    code = f"import {module}; print({module}.{call})"
+    return subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "benchmarks", env=ENVIRONMENT)
+
+
 def timed(name, folder, weight):
     """Seconds, and the largest process's megabytes."""
     if name == LIVE:
-        return seconds_to_paint(), 0
+        return float(aside("live", "seconds_to_paint()")), 0
     parts = (part.replace("{w}", weight) for part in JOBS[name][0])
     command = [sys.executable, *parts]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -146,7 +150,7 @@ def main():
     with TemporaryDirectory() as scratch:
         prepare(folder := Path(scratch))
         if MARK in needed:
-            write_class(300, folder / "class")
+            aside("classes", f"write_class(300, {str(folder / 'class')!r})")
         for run in range(options.runs):  # in turn, so that a slow spell falls on all alike
             for name in filter(needed.__contains__, JOBS):
                 runs[name].append(timed(name, folder, f"0.{411 + 10 * run}"))

@@ -30,6 +30,7 @@ def run(options: Namespace) -> None:
     # searching it again would only make some edit wait.
     gc.collect()
     gc.freeze()
+    gc.set_threshold(100_000)  # Most of what a page makes lives until the next page.
     gc.enable()
     with server, suppress(KeyboardInterrupt):
         print(f"Open {server.url} and edit {options.config}. Ctrl+C stops.", flush=True)

@@ -16,8 +16,8 @@ from derive.refusal import Failure, Refusal
 
 ADDRESS = "127.0.0.1"
 MOST_BYTES = 65_536  # of a request: over a thousand edits
-TICK = 0.01  # seconds between looks at the config
-HEARTBEAT = 500  # ticks between writes that find out whether the page is still open
+TICK = 0.005  # seconds between looks at the config
+HEARTBEAT = 1000  # ticks between writes that find out whether the page is still open
 
 _HEADERS = {
     "Cache-Control": "no-store",
