@@ -53,7 +53,9 @@ def test_pdf_is_clean(name, caplog):
             marks = [c for c in page.chars if c["text"].strip()]
             assert all("Handbook" in c["fontname"] and "cid:" not in c["text"] for c in marks)
             body = [c for c in marks if 15 * MM < c["bottom"] < page.height - 14 * MM]
-            assert source != "reference" or len(body) > 300, page  # a sheet that is all but empty
+            assert source != "reference" or max(c["bottom"] for c in body) > page.height / 4, (
+                page
+            )  # nearly empty
             assert min(c["x0"] for c in body) > 20 * MM - 1, page
             assert max(c["x1"] for c in body) < page.width - 20 * MM + 1, page
             last = max(body, key=lambda c: c["bottom"])
