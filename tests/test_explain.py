@@ -19,7 +19,7 @@ from derive.values.derivation import Derivation
 from derive.values.program import Program
 from derive.working import paths as paths_module
 from derive.working.lines import Working
-from derive.working.paths import MOST, Paths, objective_of
+from derive.working.paths import MOST, Paths
 
 WIDE = {"input": [0.1, -0.2, 0.3], "target": [1, 0], "l2": 0.1, "steps": 3}
 WIDE["layers"] = [{"units": n, "activation": "tanh"} for n in (2, 15, 4, 2)]
@@ -83,7 +83,8 @@ def test_paths_after_the_last_step_add_up_to_the_gradient_there(source):
     there = Program([*network.forward, *network.backward])(derivation.givens | reached)
     for parameter in some(network.parameters, 5):
         assert_adds_up(
-            Paths(derivation, parameter.after(steps)), there[gradient(parameter, objective_of(derivation))]
+            Paths(derivation, parameter.after(steps)),
+            there[gradient(parameter, derivation.network.objective)],
         )
 
 

@@ -18,7 +18,6 @@ from derive.formats import svg
 from derive.formats.handbook import Handbook
 from derive.formats.text import words
 from derive.refusal import Failure, Refusal
-from derive.working.paths import objective_of
 
 
 class UnknownId(Refusal, KeyError):
@@ -34,7 +33,7 @@ class Step:
         with source.blamed():
             self._derivation = derive(source.read())
             self._handbook = Handbook(self._derivation)
-        self._objective = objective_of(self._derivation)
+        self._objective = self._derivation.network.objective
         self._language = self._derivation.config.language[0]
 
     def __getitem__(self, name: str) -> Quantity:

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
-
-import uharfbuzz as hb
+from typing import NamedTuple
 
 from derive.typeset import fonts
 from derive.typeset.measure import SCRIPT, width
@@ -42,15 +40,8 @@ def _height(row: Row) -> float:
 
 
 @cache
-def _shaper(bold: bool) -> Any:
-    shaper = hb.Font(fonts.TEXT.face)
-    shaper.set_variations({"opsz": 16, "wght": 620 if bold else 400})
-    return shaper
-
-
-@cache
 def _advance(character: str, bold: bool) -> float:
-    shaper = _shaper(bold)
+    shaper = fonts.shaper(fonts.BOLD if bold else fonts.TEXT)
     if character not in "“”" and (glyph := shaper.get_nominal_glyph(ord(character))):
         return float(shaper.get_glyph_h_advance(glyph) / fonts.TEXT.face.upem)
     return 1 if fonts.covers(fonts.HAN, character) else 1.3

@@ -19,6 +19,11 @@ class Font(NamedTuple):
     def face(self) -> Any:
         return _face(self.package, self.file)
 
+    @property
+    def axes(self) -> dict[str, int]:
+        """Where a variable font is set, both to be measured and to be embedded."""
+        return {"opsz": 16, "wght": min(self.weight, 620)} if self in (TEXT, BOLD) else {}
+
 
 _SERIF = ("fontpkg_source_serif_4", "files/SourceSerif4[opsz,wght].ttf")
 TEXT = Font("Handbook Text", 400, *_SERIF)
@@ -37,7 +42,9 @@ def _face(package: str, file: str) -> Any:
 
 @cache
 def shaper(font: Font) -> Any:
-    return hb.Font(font.face)
+    shaping = hb.Font(font.face)
+    shaping.set_variations(font.axes)
+    return shaping
 
 
 def covers(font: Font, character: str) -> bool:
@@ -71,7 +78,6 @@ def _cut(font: Font, characters: frozenset[str]) -> str:
     plan.unicode_set.update(set(map(ord, characters)))
     plan.drop_table_tag_set.add(int.from_bytes(b"MATH"))
     plan.flags |= hb.SubsetFlags.NO_HINTING
-    if font in (TEXT, BOLD):
-        plan.pin_axis_location(font.face, "opsz", 16)
-        plan.pin_axis_location(font.face, "wght", min(font.weight, 620))
+    for axis, location in font.axes.items():
+        plan.pin_axis_location(font.face, axis, location)
     return b64encode(hb.subset(font.face, plan).blob.data).decode()

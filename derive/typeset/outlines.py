@@ -2,17 +2,16 @@
 
 from functools import cache
 
-import uharfbuzz as hb
 from fontTools.pens.svgPathPen import SVGPathPen
 
-from derive.typeset.fonts import MATH, advance
+from derive.typeset.fonts import MATH, advance, shaper
 from derive.typeset.measure import Run
 
 
 @cache
 def outline(character: str) -> str:
     """An SVG path, in the font's units, with y upwards."""
-    font, pen = hb.Font(MATH.face), SVGPathPen(None, ntos="{:g}".format)
+    font, pen = shaper(MATH), SVGPathPen(None, ntos="{:g}".format)
     font.draw_glyph_with_pen(font.get_nominal_glyph(ord(character)) or 0, pen)
     return str(pen.getCommands())
 

@@ -30,11 +30,6 @@ class Group(NamedTuple):
     product: Number
 
 
-def objective_of(derivation: Derivation) -> Variable:
-    """The forward pass ends with it, whatever its name."""
-    return derivation.network.forward[-1].variable
-
-
 def product_of(size: int) -> Expr:
     return Mul(*slots(size), evaluate=False)
 
@@ -55,7 +50,7 @@ class Paths:
 
     def __init__(self, derivation: Derivation, asked: Variable) -> None:
         self._derivation, self.step = derivation, asked.step
-        self.objective, self.start = objective_of(derivation), asked._replace(step=0)
+        self.objective, self.start = derivation.network.objective, asked._replace(step=0)
         if asked.role in ("gradient", "share", "shortcut"):
             self.objective, self.start = asked.of[:2]
         forward = derivation.network.forward
