@@ -214,6 +214,7 @@ def sequential(seed):
         layer = {"type": kind, "weights": array(draw, units, width)} | _extras(draw, units)
         if kind == "rnn":
             layer |= {"recurrent": array(draw, units, units), "output": draw.choice(["last", "all"])}
+            layer |= {"recurrent_bias": array(Random(seed), units)} if seed % 2 else {}
             steps = steps if layer["output"] == "all" else []
         elif kind == "attention":
             size = draw.randint(1, 3)

@@ -5,6 +5,7 @@ from itertools import product
 from support import need_module
 
 LETTERS = {"weights": "W", "recurrent": "U", "query": "Wq", "key": "Wk", "value": "Wv", "bias": "b"}
+LETTERS["recurrent_bias"] = "bh"
 
 
 def by_pytorch(config):
@@ -17,7 +18,7 @@ def by_pytorch(config):
     for k, layer in enumerate(config["layers"], 1):
         for key, letter in LETTERS.items():
             if key in layer:
-                trained = key != "bias" or layer.get("train_bias", True)
+                trained = not key.endswith("bias") or layer.get("train_bias", True)
                 values = torch.atleast_1d(torch.tensor(layer[key], dtype=torch.float64))
                 named[f"{letter}{k}"] = values.requires_grad_(trained)
     trained = {name: tensor for name, tensor in named.items() if tensor.requires_grad}
@@ -109,7 +110,7 @@ def _layer(torch, layer, x):
     F, kind = torch.nn.functional, layer.get("type", "dense")
     W, b = layer.get("weights"), layer.get("bias", torch.zeros(1))
     if kind == "rnn":
-        states = [torch.zeros(len(W), dtype=torch.float64)]
+        states, b = [torch.zeros(len(W), dtype=torch.float64)], b + layer.get("recurrent_bias", 0)
         for row in x:
             states.append(
                 _activated(

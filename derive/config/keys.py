@@ -67,11 +67,17 @@ LAYER = Section(
         ),
         "bias": Key(
             OrNone(Array(1)),
-            "One for each unit, or a lone number that all share.",
+            "One for each unit, or a lone number for all.",
             ("biases", "b"),
             only=_WEIGHTED,
         ),
-        "train_bias": Key(Flag(), "false keeps the bias fixed.", only=_WEIGHTED),
+        "shared_bias": Key(
+            Flag(), "Whether a lone bias is one parameter. Default: true, unless it is 0.", only=_WEIGHTED
+        ),
+        "recurrent_bias": Key(
+            OrNone(Array(1)), "A second bias for each unit, as PyTorch has. Default: none.", only=("rnn",)
+        ),
+        "train_bias": Key(Flag(), "false keeps the biases fixed.", only=_WEIGHTED),
         "stride": Key(Whole(1, limits.WINDOW), "How far the window moves. Default: 1.", only=("conv",)),
         "padding": Key(Whole(0, limits.WINDOW), "Zeros on each side. Default: 0.", only=("conv",)),
         "size": Key(

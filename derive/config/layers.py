@@ -7,8 +7,9 @@ from typing import Any
 
 from derive.config import limits
 from derive.config.arrays import Shape, at_least, flat, shape, sized
+from derive.config.biases import with_biases
 from derive.config.kinds import Misfit, connections, output_shape
-from derive.config.model import PARAMETER_KEYS, LayerConfig, Vector
+from derive.config.model import BIAS_KEYS, PARAMETER_KEYS, LayerConfig, Vector
 from derive.config.sections import Entries
 from derive.refusal import Fault, Refusal
 
@@ -42,11 +43,13 @@ class Stack:
             except Misfit as misfit:
                 entries.refuse(misfit.key, f"layer {self._number}'s {misfit.cause}")
                 result = misfit.result
-            self._count(entries, sum(len(flat(getattr(layer, key))) for key in PARAMETER_KEYS.values()))
-            self.layers.append(layer)
             if given and result:
+                units = layer.units if layer.type == "conv" else result[-1]
+                layer = with_biases(layer, entries, self._number, units)
                 self.work += connections(layer, given, result)
                 self._check_output(entries, layer, result)
+            self._count(entries, sum(len(flat(getattr(layer, key))) for key in PARAMETER_KEYS.values()))
+            self.layers.append(layer)
         self._check_skip(entries, result)
         self.shapes.append(result)
 
@@ -68,7 +71,7 @@ class Stack:
         keys: dict[str, Any] = {key: value for key, value in entries.values.items() if key != "units"}
         for key in PARAMETER_KEYS.values():
             if keys.get(key) is not None:
-                keys[key] = at_least(1 if key == "bias" or kind == "layernorm" else 2, keys[key])
+                keys[key] = at_least(1 if key in BIAS_KEYS.values() or kind == "layernorm" else 2, keys[key])
         if units and "weights" not in entries.places and (given := self.shapes[-1]):
             self._count(entries, units * (given[-1] + units * (kind == "rnn")), keep=False)
             keys = self._drawn(kind, units, given[-1]) | keys
@@ -88,7 +91,7 @@ class Stack:
                 "units", f"'units' is {units}, but 'weights' has {rows} rows. Keep one of the two."
             )
         defaults: dict[str, Any] = {"activation": "tanh"} if kind == "rnn" else {}
-        keys["bias"] = keys.get("bias") or ()
+        keys |= {key: keys.get(key) or () for key in BIAS_KEYS.values()}
         return LayerConfig(**defaults | keys)
 
     def _drawn(self, kind: str, units: int, inputs: int) -> dict[str, Any]:
@@ -104,13 +107,6 @@ class Stack:
         )
 
     def _check_output(self, entries: Entries, layer: LayerConfig, result: Shape) -> None:
-        units = layer.units if layer.type == "conv" else result[-1]
-        if isinstance(bias := entries.get("bias"), tuple) and len(bias) != units:
-            entries.refuse(
-                "bias",
-                f"layer {self._number} has {units} {'filters' if layer.type == 'conv' else 'units'}, but its "
-                f"'bias' lists {len(bias)}. Give one for each, or a lone number without brackets for all.",
-            )
         if result[-1] == 1 and layer.activation == "softmax":
             entries.refuse("activation", "'softmax' of one unit is always 1. Use 'sigmoid', or more units.")
 

@@ -13,7 +13,9 @@ CHAPTERS = {name: str(number) for number, name in enumerate(_NUMBERED)} | {"appe
 
 
 # The letter of each kind of parameter in an id, and its key in a layer.
-PARAMETER_KEYS = {"W": "weights", "U": "recurrent", "Wq": "query", "Wk": "key", "Wv": "value", "b": "bias"}
+WEIGHT_KEYS = {"W": "weights", "U": "recurrent", "Wq": "query", "Wk": "key", "Wv": "value"}
+BIAS_KEYS = {"b": "bias", "bh": "recurrent_bias"}
+PARAMETER_KEYS = WEIGHT_KEYS | BIAS_KEYS
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class LayerConfig:
     key: Matrix = ()
     value: Matrix = ()
     bias: Vector = ()  # one for each unit or filter, one that all share, or none
+    shared_bias: bool = False
+    recurrent_bias: Vector = ()  # one for each unit, or none
     train_bias: bool = True
     activation: str = "identity"  # a name, or a formula in z
     residual: int | None = None

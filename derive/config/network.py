@@ -10,7 +10,7 @@ from derive.config.arrays import Shape, at_least, flat, nested, shape, sized
 from derive.config.formulas import names_in
 from derive.config.keys import LOSSES
 from derive.config.layers import Stack
-from derive.config.model import PARAMETER_KEYS, Config, Matrix
+from derive.config.model import PARAMETER_KEYS, WEIGHT_KEYS, Config, Matrix
 from derive.config.sections import Entries
 
 
@@ -60,9 +60,8 @@ def _reading(typed_entries: Entries, typed: Any, batch: bool) -> tuple[list[Any]
 
 def _trained(stack: Stack) -> Iterator[Any]:
     for layer in stack.layers:
-        yield from (
-            getattr(layer, key) for key in PARAMETER_KEYS.values() if key != "bias" or layer.train_bias
-        )
+        keys = PARAMETER_KEYS if layer.train_bias else WEIGHT_KEYS
+        yield from (getattr(layer, key) for key in keys.values())
 
 
 def _target(entries: Entries, samples: int, output: Shape | None, batch: bool) -> Matrix:

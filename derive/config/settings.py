@@ -1,21 +1,24 @@
 """`--set NAME=VALUE`: a key such as `lr` or `layers.3.activation`, or one number by its id."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 from derive.config.arrays import Array, flat, nested, shape, sized
+from derive.config.biases import shared_by_default
 from derive.config.document import Node, parse
 from derive.config.fields import Field, Number
 from derive.config.formulas import Named
 from derive.config.keys import CONFIG
 from derive.config.model import PARAMETER_KEYS, Config
 from derive.config.network import target_fault
+from derive.config.numerals import read_number
 from derive.config.sections import Section, Sections
 from derive.refusal import Fault, Refusal, quoted
 
-_ID = re.compile(r"(?i)(W[qkv]?|[Ubxy])(\d{0,3})\[(\d{1,6}(?:,\d{1,6})*)\](?:#(\d{1,6}))?")
+_ID = re.compile(r"(?i)(W[qkv]?|bh?|[Uxy])(\d{0,3})\[(\d{1,6}(?:,\d{1,6})*)\](?:#(\d{1,6}))?")
 
 
 class Setting(NamedTuple):
@@ -72,10 +75,31 @@ def _put(node: Node, field: Field, path: list[str], value: Node) -> Node:
         empty = Node(value.source, 0, items=[], is_mapping=True)
         _, old = field.named(node, []).get(name, (empty, empty))
         value = _put(old, field.keys[name].value, rest, value)
+        if name == "bias":
+            node = _with_sharing_kept(node, field, old, value)
     kept = [
         part for pair in node.pairs if not name or field.name_of(pair[0].text or "") != name for part in pair
     ]
     return replace(node, items=[*kept, Node(value.source, value.line, word), value])
+
+
+def _with_sharing_kept(layer: Node, section: Section, old: Node, new: Node) -> Node:
+    """The file settles whether a lone bias is shared, and a new number does not reopen that."""
+    stated = "shared_bias" in section.named(layer, [])
+    was, now = _lone_number(old), _lone_number(new)
+    if stated and now is None:
+        shared = False
+    elif not stated and was is not None and now is not None:
+        shared = shared_by_default(was)
+    else:
+        return layer
+    return _put(layer, section, ["shared_bias"], Node(new.source, 0, str(shared)))
+
+
+def _lone_number(node: Node) -> Fraction | None:
+    with suppress(ValueError):
+        return read_number(node.text or "")
+    return None
 
 
 def with_number(config: Config, setting: Setting) -> Config:

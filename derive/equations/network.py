@@ -64,7 +64,7 @@ class Network:
             self.samples = [self._sample(sheet, row) for row in range(len(config.input))]
         self.layers = self.samples[0].layers
         self.parameters = tuple(chain(*(layer.trained for layer in self.layers)))
-        self.penalised = tuple(p for p in self.parameters if config.l2 and (config.l2_bias or p.role != "b"))
+        self.penalised = tuple(p for p in self.parameters if config.l2 and (config.l2_bias or not p.is_bias))
         closing = self._objective(sheet)
         self.forward, sheet.equations = sheet.equations, []
         self.backward = list(self._batch_backward(closing) if config.batch else self._backward(closing))

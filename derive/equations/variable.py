@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from derive.config.arrays import Shape, places
+from derive.config.model import BIAS_KEYS
 
 DERIVATIVES = ("gradient", "slope", "share", "shortcut")
 
@@ -35,6 +36,10 @@ class Variable(NamedTuple):
             return f"{self.role}:{self.of[0]._stem}"
         indices = f"[{','.join(map(str, self.indices))}]" if self.indices else ""
         return self.name or f"{self.role}{self.layer or ''}{indices}"
+
+    @property
+    def is_bias(self) -> bool:
+        return self.role in BIAS_KEYS
 
     @property
     def whole(self) -> Variable:

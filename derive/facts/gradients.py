@@ -36,7 +36,7 @@ class Gradients(Topic):
 
     @cached_property
     def largest_weights(self) -> list[Variable]:
-        return self._leaders(tuple(p for p in self.network.parameters if p.role != "b"))
+        return self._leaders(tuple(p for p in self.network.parameters if not p.is_bias))
 
     @cached_property
     def example(self) -> Variable:
@@ -132,7 +132,7 @@ class Gradients(Topic):
     @cached_property
     def by_layer(self) -> list[Variable]:
         """Each layer's weight with the largest gradient."""
-        weights = ([p for p in layer.trained if p.role != "b"] for layer in self.network.layers)
+        weights = ([p for p in layer.trained if not p.is_bias] for layer in self.network.layers)
         return [max(group, key=self.sizes.__getitem__) for group in weights if group]
 
     @cached_property

@@ -205,7 +205,7 @@ def _adds_skip(equation: Equation) -> bool:
 
 def _is_bias(variable: Variable) -> bool:
     """A formula graph says so only by the name."""
-    return variable.role == "b" or bool(re.fullmatch(r"(b|bias)_?\d*", variable.name))
+    return variable.is_bias or bool(re.fullmatch(r"(b|bias)_?\d*", variable.name))
 
 
 def _with(equation: Equation, swaps: dict[Variable, Variable]) -> Rule:

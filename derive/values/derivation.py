@@ -90,7 +90,7 @@ class Derivation:
 
     def _record(self, training: Training) -> None:
         later = {self.network.objective.after(step): loss for step, loss in enumerate(training.losses)}
-        frozen = [b for layer in self.network.layers if not layer.spec.train_bias for b in layer.bias]
+        frozen = [b for layer in self.network.layers if not layer.spec.train_bias for b in layer.biases]
         later |= {bias.after(step): self[bias] for bias in frozen for step in (1, training.steps)}
         if training.last:
             for variable in chain(self.network.parameters, *(s.outputs for s in self.network.samples)):

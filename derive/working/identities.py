@@ -88,7 +88,8 @@ class Identities:
     def _step(self, t: int) -> Identity:
         layer = self._layer
         memory = [Term(self._weights("U"), TIMES, self._at(layer.activations, t - 1))] if t else []
-        terms = [Term(self._weights(), TIMES, self._at(layer.inputs, t)), *memory, *self._bias]
+        second = [Term(self._of(layer.recurrent_bias))] if layer.recurrent_bias else []
+        terms = [Term(self._weights(), TIMES, self._at(layer.inputs, t)), *memory, *self._bias, *second]
         return Identity(self._at(layer.sums, t), terms)
 
     def backward(self, role: str) -> list[Identity]:
@@ -184,6 +185,8 @@ class Identities:
                     Term(self._at(layer.sums, t, True), TIMES, self._at(source, t - lag).T)
                     for t in steps[lag:]
                 ]
+            case "rnn", "b" | "bh" if len(steps) <= MOST_SLABS and not (role == "b" and layer.shared_bias):
+                return [Term(self._at(layer.sums, t, True)) for t in steps]
         return []
 
     def signal(self) -> list[Identity]:

@@ -19,7 +19,7 @@ _INNER = {
     **{"U": "U", "query": "Q", "key": "K", "value": "V", "score": "S", "attention": "P", "scale": "c"},
     **{"mean": "μ", "centred": "d", "variance": "v", "normal": "n", "epsilon": "ε"},
 }
-_MARKS = {"Wq": "Q", "Wk": "K", "Wv": "V"}  # raised beside the letter of the weights
+_MARKS = {"Wq": "Q", "Wk": "K", "Wv": "V", "bh": "h"}  # raised beside the letter of the weights or the bias
 _NUMBERS = (  # never bold
     *("L", "loss", "data_loss", "penalty", "lr", "l2", "scale", "epsilon", "mhat", "vhat"),
     *_OPTIMIZER,
@@ -77,7 +77,7 @@ def _letters(config: Config) -> dict[str, str]:
         letters[role] = next((c for c in (letters[role], *_SPARE) if c not in taken), letters[role])
         taken.add(letters[role])
     same = {"loss": letters["data_loss"], "mhat": letters["m"] + HAT, "vhat": letters["v"] + HAT}
-    return letters | same | dict.fromkeys(_MARKS, letters["W"])
+    return letters | same | {role: letters[role[0]] for role in _MARKS}
 
 
 class Notation:

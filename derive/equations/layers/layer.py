@@ -39,15 +39,21 @@ class Layer:
     def bias(self) -> Vector:
         return self.parameters.get("b", ())
 
+    @property
+    def recurrent_bias(self) -> Vector:
+        return self.parameters.get("bh", ())
+
+    @property
+    def biases(self) -> Vector:
+        return self.bias + self.recurrent_bias
+
     @cached_property
     def trained(self) -> Vector:
-        return tuple(
-            chain(*(v for role, v in self.parameters.items() if role != "b" or self.spec.train_bias))
-        )
+        return tuple(p for p in chain(*self.parameters.values()) if self.spec.train_bias or not p.is_bias)
 
     @property
     def shared_bias(self) -> bool:
-        return len(self.bias) == 1 < (self.spec.units if self.kind == "conv" else self.sums[-1].indices[-1])
+        return self.spec.shared_bias
 
     def bias_of(self, unit: int) -> Vector:
         return self.bias if len(self.bias) == 1 else self.bias[unit : unit + 1]
@@ -83,11 +89,12 @@ class Layer:
 
 
 def write_sum(sheet: Sheet, result: Variable, left: Vector, right: Vector, bias: Vector = ()) -> None:
-    sheet.write(result, _weighted_sum(len(left), bool(bias)), *chain(*zip(left, right, strict=True)), *bias)
+    sheet.write(result, _weighted_sum(len(left), len(bias)), *chain(*zip(left, right, strict=True)), *bias)
 
 
 @cache
-def _weighted_sum(inputs: int, bias: bool) -> Form:
+def _weighted_sum(inputs: int, biases: int) -> Form:
     return Form.written(
-        2 * inputs + bias, lambda *s: Add(*(s[2 * j] * s[2 * j + 1] for j in range(inputs)), *s[2 * inputs :])
+        2 * inputs + biases,
+        lambda *s: Add(*(s[2 * j] * s[2 * j + 1] for j in range(inputs)), *s[2 * inputs :]),
     )

@@ -22,13 +22,14 @@ def dense(sheet: Sheet, layer: Layer) -> None:
 
 
 def rnn(sheet: Sheet, layer: Layer) -> None:
-    """The first state is 0, so the first step has no recurrent terms."""
+    """The first state is 0, so the first step has no recurrent products. It still has both biases."""
     recurrent = rows(layer.parameters["U"])
     state: Vector = ()
     for sums, inputs, new in zip(rows(layer.sums), rows(layer.inputs), rows(layer.activations), strict=True):
         for unit, z in enumerate(sums):
             weights = layer.weights[unit] + recurrent[unit][: len(state)]
-            write_sum(sheet, z, weights, inputs + state, layer.bias_of(unit))
+            biases = layer.bias_of(unit) + layer.recurrent_bias[unit : unit + 1]
+            write_sum(sheet, z, weights, inputs + state, biases)
         if sums != new:
             activate(sheet, layer.spec.activation, sums, new)
         state = new
