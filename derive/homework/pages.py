@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from derive.config.model import Config
-from derive.equations.optimizers import settings
-from derive.equations.variable import DERIVATIVES, LR, Variable
+from derive.equations.variable import DERIVATIVES, Variable
 from derive.formats.handbook import Handbook, blaming, environment
 from derive.homework.grades import Grade, Summary
 from derive.homework.judge import Judge, Judgement
 from derive.homework.questions import Questions
+from derive.homework.rules import Rules
 from derive.typeset.links import without_links
 from derive.values.derivation import Derivation
 from derive.values.program import needed_for
@@ -52,6 +52,7 @@ class Problem:
             asked=self.asked,
             parts=self.questions.by_part(self.asked.values()),
             rules=self._rules,
+            defined=self._defined,
             runs=_runs,
             behind=self._behind,
             **extra,
@@ -69,19 +70,15 @@ class Problem:
         return self.questions.working(self.asked.values())
 
     @cached_property
-    def _rules(self) -> dict[str, Sequence[Variable]]:
-        """Quantities whose formulas a student must be told, and the optimiser's settings."""
-        network, working = self.derivation.network, self._working
-        losses = [v for v in working.get("loss", ()) if v.role != "error" and v.sample <= 1]
-        losses *= not network.config.formulas  # A graph has stated all of its formulas.
-        update = network.updated[network.parameters[0]] if "update" in working else ()
-        stages = [stage for k in network.layers if k.inner for stage in (*k.inner.values(), k.sums)]
-        return {
-            "stages": [stage[-1] for stage in dict.fromkeys(stages)],
-            "loss": losses,
-            "update": update,
-            "settings": [LR, *settings(network.config.optimizer)],
-        }
+    def _rules(self) -> Rules:
+        vector = self.handbook.context["vector"]
+        asked = list(self.asked.values())
+        return Rules(self.derivation.network, asked, self._working, lambda v: r"\ldots" in vector(v))
+
+    def _defined(self, share: Variable) -> str:
+        """By the chain rule alone, which gives away no local derivative."""
+        line = self.handbook.working.line(share)
+        return f"{line.symbol} = {line.formulas[0].tex}" if line.formulas else line.symbol
 
     @cached_property
     def _lengths(self) -> dict[Variable, int]:

@@ -9,7 +9,7 @@ from sympy import Mul
 
 from derive.config.fields import lookup, noting
 from derive.equations.optimizers import CLOCK
-from derive.equations.variable import Variable
+from derive.equations.variable import DERIVATIVES, Variable
 from derive.homework.slips import losses
 from derive.refusal import Fault, Refusal
 from derive.values.derivation import Derivation
@@ -95,17 +95,38 @@ class Questions:
 
     def by_part(self, variables: Iterable[Variable]) -> dict[str, list[Variable]]:
         """In the order of working, a vector at a time."""
-        ordered = sorted(variables, key=lambda v: (self._places[self._group(v)], _indices(v)))
+        ordered = sorted(variables, key=self._places.__getitem__)
         parts = {part: [v for v in ordered if self._parts[v] == part] for part in PARTS}
         return {part: members for part, members in parts.items() if members}
 
     @cached_property
     def _places(self) -> dict[Variable, int]:
-        return {self._group(variable): place for place, variable in enumerate(self._derivation.equations)}
+        """Each quantity comes after all that it is made from, and beside the rest of its vector if it can."""
+        equations = self._derivation.equations
+        ends = {self._group(variable): place for place, variable in enumerate(equations)}
+        places: dict[Variable, int] = {}
+        waiting = sorted(equations, key=lambda v: (ends[self._group(v)], _indices(v)), reverse=True)
+        while waiting:
+            operands = equations[waiting[-1]].operands
+            if missing := [v for v in operands if v in equations and v not in places]:
+                waiting += reversed(missing)
+            else:
+                places.setdefault(waiting.pop(), len(places))
+        return places
 
     def _group(self, variable: Variable) -> Variable:
         """Each parameter's update is worked to its end before the next begins."""
-        return variable if self._parts[variable] == "update" else _vector(variable)
+        if self._parts[variable] == "update":
+            return variable
+        return _vector(variable) if self._in_time(variable) else variable.whole
+
+    def _in_time(self, variable: Variable) -> bool:
+        """A recurrent layer is worked a time step at a time. Any other, a whole stage at a time."""
+        subject = variable.of[1] if variable.role in DERIVATIVES else variable
+        layers = self._network.layers
+        if subject.role not in ("z", "a", "h", "yhat"):
+            return False
+        return layers[subject.layer - 1].kind == "rnn"  # ŷ has no number, and is the last layer's.
 
     def working(self, asked: Iterable[Variable], known: Iterable[Variable] = ()) -> dict[str, list[Variable]]:
         """All that must be worked out to answer, by part. ReLU's slope and Adam's count need no line."""
