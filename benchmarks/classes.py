@@ -13,8 +13,8 @@ sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 from students import HABITS, SLIPS, examine, honest, slipping  # noqa: E402
 
-from derive.commands.crew import spread  # noqa: E402
 from derive.commands.init import examples  # noqa: E402
+from derive.commands.workers import in_parallel  # noqa: E402
 from derive.config import load_config, read_config  # noqa: E402
 from derive.homework.folder import read_exercise, variant_path  # noqa: E402
 from derive.homework.judge import Judge  # noqa: E402
@@ -59,7 +59,7 @@ def accuracy(variants):
     everyone = Counter()
     for name, ask in CLASSES:
         jobs = [(name, ask, index) for index in range(variants)]
-        counts = sum(spread(one_variant, jobs, name, "variant"), Counter())
+        counts = sum(in_parallel(one_variant, jobs, name, "variant"), Counter())
         print(
             f"{name}, {'gradients only' if ask == 'gradients' else 'every step'}", *rates(counts), sep=" | "
         )

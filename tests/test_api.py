@@ -184,7 +184,7 @@ def test_write_gives_the_bytes_of_the_command(tmp_path):
     (tmp_path / "net.yaml").write_text(REFERENCE, encoding="utf-8")
     assert run(tmp_path, "build", "net.yaml", "--format", "html,json,md,svg").returncode == 0
     written = derive.load(tmp_path / "net.yaml").write(tmp_path / "api", ["html", "json", "markdown", "svg"])
-    built = {path.name: path.read_bytes() for path in (tmp_path / "output").iterdir()}
+    built = {path.name: path.read_bytes() for path in (tmp_path / "output").glob("net.*")}
     assert {path.name: path.read_bytes() for path in written} == built
 
 

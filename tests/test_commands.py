@@ -2,11 +2,13 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 from support import EXAMPLES, REFERENCE, ROOT, handbook_of, need_module, run
 
-from derive.commands import main, output
+from derive.commands import main
+from derive.commands.record import RECORD
 
 FILES = ["handbook.en.html", "handbook.en.pdf", "handbook.json", "handbook.zh.html", "handbook.zh.pdf"]
 QUICK = ("build", "--format", "html,json", "--lang", "en")
@@ -20,7 +22,8 @@ def folder(tmp_path, monkeypatch):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in sorted(folder.iterdir()) if path.is_file()}
+    paths = (path for path in sorted(folder.iterdir()) if path.is_file() and path.name != RECORD)
+    return {path.name: path.read_bytes() for path in paths}
 
 
 def test_the_default_build_gives_the_same_bytes_each_time(folder):
@@ -88,8 +91,9 @@ def test_an_interrupted_write_leaves_earlier_outputs(folder, monkeypatch):
         path.write_text("half")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(output.Path, "write_bytes", half)
-    assert main([*QUICK, "--set", "lr=1"]) == 1
+    monkeypatch.setattr(Path, "write_bytes", half)
+    with pytest.raises(KeyboardInterrupt):
+        main([*QUICK, "--set", "lr=1"])
     assert contents(folder / "output") == before
 
 

@@ -101,4 +101,4 @@ def test_without_the_extra_the_other_formats_are_written(tmp_path):
     assert result.returncode == 1
     assert "pip install '.[office]'" in result.stderr
     assert "Traceback" not in result.stderr
-    assert {path.suffix for path in (tmp_path / "output").iterdir()} == {".svg", ".json"}
+    assert {path.suffix for path in (tmp_path / "output").glob("[!.]*")} == {".svg", ".json"}

@@ -334,7 +334,7 @@ def test_the_command_writes_both_files_for_chosen_chapters(tmp_path):
     need_module("weasyprint")
     (tmp_path / "net.yaml").write_text(REFERENCE + "chapters: [loss]\n", encoding="utf-8")
     assert run(tmp_path, "build", "net.yaml", "--format", "slides", "--lang", "en").returncode == 0
-    assert sorted(p.name for p in (tmp_path / "output").iterdir()) == [
+    assert sorted(p.name for p in (tmp_path / "output").glob("[!.]*")) == [
         "net.en.slides.html",
         "net.en.slides.pdf",
     ]

@@ -31,7 +31,8 @@ __all__ = [
 def load(path: str | PathLike[str] = "handbook.yaml", /, **keys: object) -> Step:
     """The step that a config file describes. `keys` replace the file's own: `load("net.yaml", lr=0.5)`."""
     file = Path(path)
-    return Step(Source(decode(read_bytes(file), str(file)), str(file), file.stem, is_file=True).changed(keys))
+    text = decode(read_bytes(file), str(file))
+    return Step(Source(text, str(file), file.stem, is_file=True, files=[file.absolute()]).changed(keys))
 
 
 def example(name: str = "reference", /, **keys: object) -> Step:

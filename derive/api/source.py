@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from numbers import Number
+from pathlib import Path
 from typing import Any, Self
 
 import yaml
@@ -50,6 +51,7 @@ class Source:
     stem: str  # of the files that are written
     is_file: bool = False
     settings: Mapping[str, str] = field(default_factory=dict)
+    files: Sequence[Path] = ()  # that it was read from, and that no output may replace
 
     def read(self) -> Config:
         return read_config(self.text, self.name, [f"{key}={value}" for key, value in self.settings.items()])

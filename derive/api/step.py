@@ -9,15 +9,16 @@ from derive.api.display import Figure, Table
 from derive.api.quantity import Quantity
 from derive.api.source import Source, as_yaml
 from derive.commands.build import derive, publish
+from derive.commands.delivery import Delivery
 from derive.commands.options import FORMATS, check_folder, check_templates
-from derive.commands.press import Press
+from derive.commands.workers import Workers
 from derive.config.document import parse
 from derive.config.write import config_text
 from derive.equations.variable import Variable, gradient
 from derive.formats import svg
 from derive.formats.handbook import Handbook
 from derive.formats.text import words
-from derive.refusal import Failure, Refusal
+from derive.refusal import Refusal
 
 
 class UnknownId(Refusal, KeyError):
@@ -116,12 +117,11 @@ class Step:
             if templates is not None:
                 check_templates(Path(templates))
         handbook = self._handbook if templates is None else Handbook(self._derivation, Path(templates))
-        # No process is started: where they are spawned, each would run the caller's script again.
-        with Press(0) as press:
-            written, problems = publish(press, handbook, Path(out), stem or self._source.stem, chosen)
-        if problems:
-            raise Failure("\n".join(problems))
-        return written
+        base = Path(out, stem or self._source.stem)
+        with Delivery(base.parent, self._source.files) as delivery:
+            # No process is started: where they are spawned, each would run the caller's script again.
+            publish(handbook, base.name, chosen, Workers(0), delivery)
+        return delivery.written
 
     def __repr__(self) -> str:
         before, after = (self._quantity(loss).shown for loss in (self._objective, self._objective.after()))

@@ -12,7 +12,8 @@ from derive.formats import PRINTED, files
 from derive.refusal import Failure
 
 if TYPE_CHECKING:
-    from derive.commands.press import Press
+    from derive.commands.delivery import Content, Delivery
+    from derive.commands.workers import Workers
     from derive.formats.handbook import Handbook
     from derive.values.derivation import Derivation
 
@@ -20,32 +21,35 @@ SHOW_PROGRESS_FROM = 200  # steps
 
 
 def run(options: Namespace) -> None:
-    from derive.commands.press import Press  # `derive explain` imports this module, and needs no processes.
+    # Imported only now: `derive explain` imports this module, and needs no processes.
+    from derive.commands.delivery import Delivery
+    from derive.commands.workers import Workers
+    from derive.typeset.pdf import warm_up
 
     config, formats = read_options(options)
-    with Press(len(config.language) * sum(name in PRINTED for name in formats)) as press:
-        # Imported only now: the press loads WeasyPrint in its own processes meanwhile.
+    pdfs = len(config.language) * sum(name in PRINTED for name in formats)
+    with Workers(pdfs, warm_up) as workers, Delivery(options.out, [options.config]) as delivery:
+        # The workers load WeasyPrint while this loads SymPy.
         from derive.formats.handbook import Handbook
 
         handbook = Handbook(derive(config), options.templates)
-        written, problems = publish(press, handbook, options.out, options.config.stem, formats)
-    _report(handbook.derivation, written)
-    if problems:
-        raise Failure("\n".join(problems))
+        publish(handbook, options.config.stem, formats, workers, delivery)
+        _report(handbook.derivation, delivery.written)
 
 
 def publish(
-    press: "Press", handbook: "Handbook", out: Path, stem: str, formats: Sequence[str]
-) -> tuple[list[Path], list[str]]:
-    """The files that were written, and a message for each problem."""
-    unmade = []
+    handbook: "Handbook", stem: str, formats: Sequence[str], workers: "Workers", delivery: "Delivery"
+) -> None:
+    """Jobs are started as they come, and the files are written together at the end."""
+    from derive.commands.delivery import finished
+
+    contents: dict[str, Content] = {}
     try:
         for name, content in files(handbook, stem, formats, handbook.derivation.config.language):
-            press.add(out / name, content)
-    except Failure as error:  # What was made before it is still written.
-        unmade.append(str(error))
-    written, problems = press.deliver()
-    return written, problems + unmade
+            contents[name] = content if isinstance(content, bytes) else workers.start(content)
+    except Failure as failure:
+        delivery.report(failure)
+    delivery.write(finished(contents.items()))
 
 
 def derive(config: Config) -> "Derivation":

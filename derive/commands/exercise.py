@@ -7,17 +7,18 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from derive.commands.delivery import Delivery, Finished, finished, some_of
 from derive.commands.options import only_formats, read_options
+from derive.commands.workers import in_parallel
 from derive.config import load_config, read_config
 from derive.config.document import Node
 from derive.config.fields import Whole
 from derive.config.write import config_text
-from derive.formats import Files
+from derive.formats import Files, page_files
 from derive.homework.folder import MANIFEST, MOST_VARIANTS, Exercise, continued, stem
 from derive.refusal import Fault, Refusal, program
 
 if TYPE_CHECKING:
-    from derive.commands.crew import Made
     from derive.homework.variants import Drawer, Unfair, Variant
 
 SPARE_DRAWS = 30
@@ -41,7 +42,6 @@ def run(options: Namespace) -> None:
     count = Whole(1, MOST_VARIANTS).read(Node("--variants", 0, options.variants), "variants")
     seed = Whole(0, 10**18).read(Node("--seed", 0, options.seed), "seed")
     # Imported only now, so that a refusal does not wait for SymPy.
-    from derive.commands.crew import Delivery, spread
     from derive.homework.questions import Questions
     from derive.homework.variants import model_of
 
@@ -52,36 +52,41 @@ def run(options: Namespace) -> None:
     practice, *texts = _draw(config_text(model.config), config.source, asked, seed, count + 1)
     exercise = continued(options.out, Exercise(count, seed, list(asked), list(config.language)), texts)
 
-    delivery = Delivery(options.out)
-    variants = {f"{stem(number)}.yaml": text.encode() for number, text in enumerate(texts, 1)}
-    delivery.add({MANIFEST: exercise.text.encode(), **variants})
-    delivery.check()
-    tables = _answer_tables(exercise, options.templates)
-    kept = [name for name, data in tables.items() if _differs(options.out / name, data)]
-    delivery.add({name: data for name, data in tables.items() if name not in kept})
     # Sheets are printed. Keys are looked up, and as PDFs would take most of the time.
     order = Order(asked, config.language, formats or ("html", "pdf"), formats or ("html",), options.templates)
-    for files in spread(
-        partial(_pages, order), list(enumerate([practice, *texts])), "Typesetting", "variant"
-    ):
-        delivery.add(files)
-    delivery.check()
+    with Delivery(options.out, [options.config]) as delivery:
+        variants = {f"{stem(number)}.yaml": text.encode() for number, text in enumerate(texts, 1)}
+        missing = {name: data for name, data in variants.items() if not (options.out / name).exists()}
+        delivery.write({MANIFEST: exercise.text.encode(), **missing})
+        delivery.check()
 
-    _report(options.out, count, len(asked), kept)
+        tables = _answer_tables(exercise, options.templates)
+        changed = [name for name, data in tables.items() if _differs(options.out / name, data)]
+        filled = [name for name in changed if not delivery.record.is_untouched(name)]
+        delivery.write({name: data for name, data in tables.items() if name not in filled})
+
+        # The variants are the same as before, so a page that has been edited is still good.
+        edited, jobs = list[str](), list(enumerate([practice, *texts]))
+        for files in in_parallel(partial(_pages, order), jobs, "Typesetting", "variant"):
+            edited += filter(delivery.record.is_edited, files)
+            delivery.write({name: data for name, data in files.items() if name not in edited})
+
+    _report(options.out, count, len(asked), filled, edited)
 
 
-def _report(out: Path, variants: int, questions: int, kept: list[str]) -> None:
+def _report(out: Path, variants: int, questions: int, filled: list[str], edited: list[str]) -> None:
     print(f"Wrote to {out}. Variants: {variants:,}. Questions in each: {questions}.")
     print("For students: sheets/, and practice.*.html, which has numbers of its own")
     print("For you alone: keys/")
-    for name in kept:
+    for name in filled:
         print(f"Kept {out / name} as it is, since it may hold answers. Remove it to get a blank one.")
+    if edited:
+        print(f"Kept as you edited them: {some_of(edited)}. Remove one to have it written afresh.")
     print(f"To mark, fill in an answer table and run: {program()} mark {out} {out / 'answers.csv'}")
 
 
 def _draw(text: str, source: str, asked: tuple[str, ...], seed: int, count: int) -> list[str]:
     """The first draws that are fair and differ in their answers. Asking for more leaves these as they are."""
-    from derive.commands.crew import spread
     from derive.homework.variants import Unfair
 
     draw = partial(_drawn, text, asked, seed)
@@ -90,7 +95,7 @@ def _draw(text: str, source: str, asked: tuple[str, ...], seed: int, count: int)
     while len(found) < count and tried < (3 * count + SPARE_DRAWS if found else 3):
         batch = range(tried, tried + (count - len(found) if found else 1))
         tried = batch.stop
-        for result in spread(draw, batch, "Drawing", "variant"):
+        for result in in_parallel(draw, batch, "Drawing", "variant"):
             if isinstance(result, Unfair):
                 faults = result.faults
             else:
@@ -139,14 +144,11 @@ def _differs(path: Path, data: bytes) -> bool:
         return path.exists()
 
 
-def _pages(order: Order, job: tuple[int, str]) -> "Made":
-    from derive.commands.crew import made
-
-    return made(_files(order, *job))
+def _pages(order: Order, job: tuple[int, str]) -> Finished:
+    return finished(_files(order, *job))
 
 
 def _files(order: Order, number: int, text: str) -> Files:
-    from derive.commands.crew import page_files
     from derive.formats.json import json_text
     from derive.homework.pages import Problem
 

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from derive.commands.options import check_folder
+from derive.commands.record import write_whole
 from derive.config.document import Node
 from derive.config.fields import Choice
 from derive.config.keys import json_schema
@@ -36,16 +37,23 @@ def run(options: Namespace) -> None:
     name = Choice(dict.fromkeys(examples(), ())).read(Node("derive init", 0, options.example), "example")
     check_folder(options.out)
     config, schema = options.out / "handbook.yaml", options.out / SCHEMA
-    if config.exists():
+    if not _is_free(config):
         cause = f"this file exists, and is never overwritten. Rename it, or name a new folder: --out {name}"
         raise Refusal(Fault(str(config), 0, cause))
-    try:
-        options.out.mkdir(parents=True, exist_ok=True)
-        for path, text in ((config, _MODELINE + example_text(name)), (schema, schema_text())):
-            if not path.exists():
-                with path.open("x", encoding="utf-8") as file:
-                    file.write(text)
-                print(f"Wrote {path}")
-    except OSError as error:
-        raise Failure(f"{error.filename} could not be written ({error.strerror}).") from None
+    written = []
+    # The config comes last, since it would block another try.
+    for path, text in ((schema, schema_text()), (config, _MODELINE + example_text(name))):
+        if _is_free(path):
+            try:
+                write_whole(path, text.encode())
+            except OSError as error:
+                raise Failure(f"{path} could not be written ({error.strerror}).") from None
+            written.append(path)
+    for path in reversed(written):
+        print(f"Wrote {path}")
     print(f"Edit it, then run: {program()} build {config}")
+
+
+def _is_free(path: Path) -> bool:
+    """An empty file holds nothing to lose."""
+    return not path.is_symlink() and (not path.exists() or (path.is_file() and not path.stat().st_size))

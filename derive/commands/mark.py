@@ -9,20 +9,24 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from derive.commands.delivery import Delivery, Finished, finished
 from derive.commands.options import only_formats, read_choices
+from derive.commands.workers import in_parallel
 from derive.config import load_config
 from derive.config.document import Node
 from derive.config.fields import Number, noting
 from derive.config.keys import LANGUAGES
+from derive.formats import page_files
 from derive.homework.answers import Roll, Student, read_class_tables
 from derive.homework.folder import MANIFEST, read_exercise, variant_path
 from derive.refusal import MOST_FAULTS, Fault, Refusal
 
 if TYPE_CHECKING:
-    from derive.commands.crew import Made
     from derive.homework.grades import Grade
     from derive.homework.pages import Problem
 
+FEEDBACK = ("feedback/*.??.html", "feedback/*.??.pdf")  # ?? is a language
+GRADES = ("grades.csv", "grades.??.xlsx", "summary.??.html", "summary.??.pdf")
 _CREDIT = Number("a number from 0 to 1", lambda number: 0 <= number <= 1)
 
 
@@ -47,7 +51,6 @@ def run(options: Namespace) -> None:
     languages = chosen.get("lang") or LANGUAGES.read(recorded, "language")
     tables = read_class_tables(options.answers, options.encoding)
     # Imported only now, so that a refusal does not wait for SymPy.
-    from derive.commands.crew import Delivery, made, page_files, spread
     from derive.homework.grades import Summary, file_names, plain_table, worded_tables
     from derive.homework.pages import words
     from derive.homework.workbook import csv_bytes, xlsx_bytes
@@ -63,24 +66,27 @@ def run(options: Namespace) -> None:
         tables, scheme.asked, exercise.variants, lambda cell: names.get(cell.found(first.derivation.find), "")
     )
     _check_variants(options.folder, roll.students)
-    _spare(options.answers, options.out)
+    delivery = Delivery(options.out, [options.answers])
+    delivery.claim([*FEEDBACK, *GRADES])
     for remark in list(dict.fromkeys(roll.remarks))[:MOST_FAULTS]:
         print(remark, file=sys.stderr)
 
-    delivery, grades = Delivery(options.out), []
+    grades = []
     jobs = list(zip(roll.students, file_names(student.id for student in roll.students), strict=True))
-    for grade, files in spread(partial(_marked, scheme), jobs, "Marking", "student"):
-        grades.append(grade)
-        delivery.add(files)
-    summary = Summary(grades)
-    delivery.add({"grades.csv": csv_bytes(plain_table(grades, scheme.asked))})
-    for language in languages:
-        sheets = worded_tables(grades, scheme.asked, words(language, scheme.templates))
-        delivery.add({f"grades.{language}.xlsx": xlsx_bytes(sheets, frozen=2)})
-        delivery.add(
-            made(page_files(f"summary.{language}", first.summary(language, summary), scheme.formats))
-        )
-    delivery.check()
+    with delivery:
+        for grade, files in in_parallel(partial(_marked, scheme), jobs, "Marking", "student"):
+            grades.append(grade)
+            delivery.write(files)
+        delivery.remove_stale(FEEDBACK)
+        summary = Summary(grades)
+        delivery.write({"grades.csv": csv_bytes(plain_table(grades, scheme.asked))})
+        for language in languages:
+            sheets = worded_tables(grades, scheme.asked, words(language, scheme.templates))
+            delivery.write({f"grades.{language}.xlsx": xlsx_bytes(sheets, frozen=2)})
+            delivery.write(
+                finished(page_files(f"summary.{language}", first.summary(language, summary), scheme.formats))
+            )
+        delivery.remove_stale(GRADES)
 
     mean = f", with a mean of {summary.mean:.1f} out of {len(scheme.asked)}" if summary.present else ""
     print(f"Marked {len(summary.present):,} student{'s' * (len(summary.present) != 1)}{mean}")
@@ -103,15 +109,6 @@ def _check_variants(folder: Path, students: list[Student]) -> None:
         raise Refusal(*faults)
 
 
-def _spare(answers: Path, out: Path) -> None:
-    outputs = (path for name in ("grades.*", "summary.*", "feedback/*") for path in out.glob(name))
-    endings = (".csv", ".xlsx", ".html", ".pdf")
-    if any(path.suffix in endings and path.exists() and path.samefile(answers) for path in outputs):
-        raise Refusal(
-            Fault(str(answers), 0, "marking would write over this. Rename it, or choose another --out.")
-        )
-
-
 @lru_cache(maxsize=32)
 def _problem(scheme: Scheme, number: int) -> "Problem":
     from derive.homework.pages import Problem
@@ -119,8 +116,7 @@ def _problem(scheme: Scheme, number: int) -> "Problem":
     return Problem(load_config(variant_path(scheme.folder, number)), scheme.asked, scheme.templates)
 
 
-def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", "Made"]:
-    from derive.commands.crew import made, page_files
+def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", Finished]:
     from derive.homework.grades import Grade, mark_of
 
     student, file = job
@@ -133,8 +129,8 @@ def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", "Made"]:
     grade = Grade(
         student, file, {name: mark_of(judgements.get(name)) for name in scheme.asked}, scheme.credit
     )
-    files: Made = {}
+    files: Finished = {}
     for language in scheme.languages:
         page = problem.feedback(language, grade, judgements)
-        files |= made(page_files(f"feedback/{file}.{language}", page, scheme.formats))
+        files |= finished(page_files(f"feedback/{file}.{language}", page, scheme.formats))
     return grade, files

@@ -32,6 +32,6 @@ def run(options: Namespace) -> None:
     gc.freeze()
     gc.set_threshold(100_000)  # Most of what a page makes lives until the next page.
     gc.enable()
-    with server, suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), server:
         print(f"Open {server.url} and edit {options.config}. Ctrl+C stops.", flush=True)
         server.serve_forever()

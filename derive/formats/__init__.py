@@ -20,8 +20,19 @@ class Printable(NamedTuple):
 
     html: str
 
+    def __call__(self) -> bytes:
+        from derive.typeset.pdf import pdf_bytes
+
+        return pdf_bytes(self.html)
+
 
 Files = Iterator[tuple[str, bytes | Printable]]  # by file name
+
+
+def page_files(name: str, html: str, formats: Sequence[str]) -> Files:
+    for form, content in (("html", html.encode()), ("pdf", Printable(html))):
+        if form in formats:
+            yield f"{name}.{form}", content
 
 
 def files(handbook: "Handbook", stem: str, formats: Sequence[str], languages: Sequence[str]) -> Files:

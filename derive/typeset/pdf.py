@@ -6,6 +6,8 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
 
+from derive.refusal import Failure
+
 _INSTALL = {
     "darwin": "brew install pango",
     "win32": "pacman -S mingw-w64-ucrt-x86_64-pango    (in the shell of MSYS2, from msys2.org)",
@@ -19,7 +21,7 @@ _INSTALL = {
 }
 
 
-class NoPango(Exception):
+class NoPango(Failure):
     def __str__(self) -> str:
         return f"No PDF was made, because the Pango library is missing. To install it, {install_hint()}"
 
@@ -58,8 +60,10 @@ def pdf_bytes(html: str) -> bytes:
     weasyprint = load_weasyprint()
     fonts = weasyprint.text.fonts.FontConfiguration()
     embedded_only = weasyprint.urls.URLFetcher(allowed_protocols=["data"])
-    # The fonts are already cut to size, and cutting them again would need another system library.
-    pdf: bytes = weasyprint.HTML(string=for_paper(html), url_fetcher=embedded_only).write_pdf(
-        font_config=fonts, full_fonts=True
-    )
+    try:
+        page = weasyprint.HTML(string=for_paper(html), url_fetcher=embedded_only)
+        # The fonts are already cut to size, and cutting them again would need another system library.
+        pdf: bytes = page.write_pdf(font_config=fonts, full_fonts=True)
+    finally:
+        fonts.__del__()  # This removes its temporary folder. The garbage collector might never call it.
     return pdf
