@@ -56,7 +56,7 @@ def test_the_folder_holds_sheets_keys_tables_and_plain_configs(homework):
     names = [f"variant-0{n}" for n in (1, 2, 3)]
     pages = [f"{kind}/{name}" for kind in ("sheets", "keys") for name in names] + ["practice"]
     assert set(contents(homework)) == {
-        *("exercise.json", "answers.csv", "answers.en.xlsx", "answers.zh.xlsx"),
+        *(".derive-checksums", "exercise.json", "answers.csv", "answers.en.xlsx", "answers.zh.xlsx"),
         *(f"{name}.yaml" for name in names),
         *(f"{page}.{language}.html" for page in pages for language in ("en", "zh")),
     }
