@@ -1,6 +1,8 @@
 """The handbook as a LaTeX document, and its numbers and lines as macros for the lecturer's own."""
 
+import re
 from collections.abc import Iterator, Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
 from derive.equations.variable import Variable
@@ -24,11 +26,18 @@ class Quantity(NamedTuple):
 
 
 def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
-    macros = handbook.fill("tex/quantities", quantities=_quantities(handbook)).encode()
+    macros = _macros(handbook, stem).encode()
     for language in languages:
         text = handbook.render("tex", language, tikz=tikz, has_han=has_han)
         yield f"{stem}.{language}.tex", tidy(text).encode()
         yield f"{stem}.{language}.macros.tex", macros
+
+
+def _macros(handbook: Handbook, stem: str) -> str:
+    quantities = list(_quantities(handbook))
+    checksum = sha256(repr(quantities).encode()).hexdigest()[:12]
+    name = re.sub(r"[^\w.+-]", "", stem)  # A file's name may hold what TeX would run.
+    return handbook.fill("tex/quantities", quantities=quantities, checksum=checksum, name=name)
 
 
 def _quantities(handbook: Handbook) -> Iterator[Quantity]:
