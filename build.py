@@ -5,6 +5,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 from importlib import metadata
@@ -22,7 +23,21 @@ def requirements(*extras: str) -> list[str]:
 
 
 def has(wanted: list[str]) -> bool:
-    return all(list(metadata.distributions(name=re.split(r"[<>=\[]", name)[0])) for name in wanted)
+    return all(map(_is_met, wanted))
+
+
+def _is_met(requirement: str) -> bool:
+    """Ours have only the bounds `>=` and `<`. Nothing is installed yet that could read them for us."""
+
+    def numbers(version: str) -> list[int]:
+        return [int(digits) for digits in re.findall(r"\d+", version)]
+
+    try:
+        installed = numbers(metadata.version(re.split(r"[<>=\[]", requirement)[0]))
+    except metadata.PackageNotFoundError:
+        return False
+    bounds = re.findall(r"(>=|<)([\d.]+)", requirement)
+    return all((installed >= numbers(bound)) == (sign == ">=") for sign, bound in bounds)
 
 
 def own_python(wanted: list[str]) -> Path:
@@ -67,18 +82,25 @@ def extras(arguments: list[str]) -> list[str]:
 def main() -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("backprop-handbook needs Python 3.11 or later.")
+    from derive.refusal import as_typed
+
     # Messages then name a command that this user has.
-    os.environ.setdefault("DERIVE_COMMAND", f"{Path(sys.executable).name.removesuffix('.exe')} {sys.argv[0]}")
+    python = Path(sys.executable).name.removesuffix(".exe")
+    os.environ.setdefault("DERIVE_COMMAND", f"{python} {as_typed(sys.argv[0])}")
     arguments = with_command(sys.argv[1:])
     if not has(requirements()):
-        try:
-            return subprocess.call([own_python(requirements(*extras(arguments))), __file__, *arguments])
-        except KeyboardInterrupt:
-            return 1
+        command = [str(own_python(requirements(*extras(arguments)))), __file__, *arguments]
+        if sys.platform != "win32":
+            os.execv(command[0], command)  # The same process, so that whatever ends this ends that.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command itself answers Ctrl+C.
+        return subprocess.call(command)
     from derive.commands import console
 
     return console(arguments)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit("Interrupted.")

@@ -1,6 +1,7 @@
 """Input that we refuse: each fault says where it is, what is wrong and how to fix it."""
 
 import os
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -37,6 +38,12 @@ class Failure(Exception):
 def program() -> str:
     """What the user types to run us. build.py gives its own name, since its users have no `derive`."""
     return os.environ.get("DERIVE_COMMAND", "derive")
+
+
+def as_typed(argument: object) -> str:
+    """A path for a command that we suggest. Every shell knows double quotes, and cmd.exe no others."""
+    text = str(argument)
+    return text if re.fullmatch(r"[\w./\\:-]+", text) else f'"{text}"'
 
 
 def quoted(text: str) -> str:

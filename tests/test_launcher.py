@@ -43,3 +43,8 @@ def test_its_messages_name_a_command_that_the_user_has(tmp_path):
     advice = launch(tmp_path, "init", "circuit").stdout.rpartition("build.py ")[2]
     assert launch(tmp_path, *advice.split(), "--format", "json").returncode == 0
     assert (tmp_path / "output" / "handbook.json").exists()
+
+
+def test_a_version_outside_our_bounds_does_not_count():
+    assert build.has(build.requirements())
+    assert not any(build.has([wanted]) for wanted in ("sympy>=1.14,<1.14", "sympy>=99", "no-such-package"))

@@ -16,7 +16,7 @@ from derive.config.fields import Whole
 from derive.config.write import config_text
 from derive.formats import Files, page_files
 from derive.homework.folder import MANIFEST, MOST_VARIANTS, Exercise, continued, stem
-from derive.refusal import Fault, Refusal, program
+from derive.refusal import Fault, Refusal, as_typed, program
 
 if TYPE_CHECKING:
     from derive.homework.variants import Drawer, Unfair, Variant
@@ -82,7 +82,8 @@ def _report(out: Path, variants: int, questions: int, filled: list[str], edited:
         print(f"Kept {out / name} as it is, since it may hold answers. Remove it to get a blank one.")
     if edited:
         print(f"Kept as you edited them: {some_of(edited)}. Remove one to have it written afresh.")
-    print(f"To mark, fill in an answer table and run: {program()} mark {out} {out / 'answers.csv'}")
+    command = f"{program()} mark {as_typed(out)} {as_typed(out / 'answers.csv')}"
+    print(f"To mark, fill in an answer table and run: {command}")
 
 
 def _draw(text: str, source: str, asked: tuple[str, ...], seed: int, count: int) -> list[str]:

@@ -9,7 +9,7 @@ from derive.commands.record import write_whole
 from derive.config.document import Node
 from derive.config.fields import Choice
 from derive.config.keys import json_schema
-from derive.refusal import Failure, Fault, Refusal, program
+from derive.refusal import Failure, Fault, Refusal, as_typed, program
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 SCHEMA = "handbook.schema.json"
@@ -51,7 +51,7 @@ def run(options: Namespace) -> None:
             written.append(path)
     for path in reversed(written):
         print(f"Wrote {path}")
-    print(f"Edit it, then run: {program()} build {config}")
+    print(f"Edit it, then run: {program()} build {as_typed(config)}")
 
 
 def _is_free(path: Path) -> bool:

@@ -25,8 +25,13 @@ if TYPE_CHECKING:
     from derive.homework.grades import Grade
     from derive.homework.pages import Problem
 
-FEEDBACK = ("feedback/*.??.html", "feedback/*.??.pdf")  # ?? is a language
-GRADES = ("grades.csv", "grades.??.xlsx", "summary.??.html", "summary.??.pdf")
+_PAGES = [f"{language}.{form}" for language in LANGUAGES.names for form in ("html", "pdf")]
+FEEDBACK = [f"feedback/*.{page}" for page in _PAGES]
+GRADES = [
+    "grades.csv",
+    *(f"grades.{language}.xlsx" for language in LANGUAGES.names),
+    *(f"summary.{page}" for page in _PAGES),
+]
 _CREDIT = Number("a number from 0 to 1", lambda number: 0 <= number <= 1)
 
 

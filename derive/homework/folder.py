@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from derive.config import load_config
+from derive.config.write import config_text
 from derive.refusal import Fault, Refusal
 
 FORMAT = 1
@@ -86,7 +88,8 @@ def continued(folder: Path, exercise: Exercise, texts: list[str]) -> Exercise:
 
 
 def _holds(path: Path, text: str) -> bool:
+    """The same config, though it may have gained a comment or be spelt as an earlier version spelt it."""
     try:
-        return path.read_text(encoding="utf-8") == text
-    except (OSError, UnicodeError):
+        return path.read_bytes() == text.encode() or config_text(load_config(path)) == text
+    except (OSError, Refusal):
         return False
