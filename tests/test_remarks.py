@@ -8,7 +8,7 @@ from support import handbook_of, text_of
 
 NO_SKIP = "layers.3.residual=none"
 TWINS = "{input: 1, target: 1, layers: [{weights: [[0.5], [0.5]], activation: tanh}, {weights: [0.3, %s]}]}"
-CHAIN = "{input: 0.001, target: 1, layers: [{weights: 0.1}, {weights: 1}, {weights: 10}]}"
+CHAIN = "{input: 0.001, target: 1, layers: [{weights: 0.1}, {weights: 5}, {weights: 10}]}"
 GATES = "{variables: {x: 1, y: 2, z: 4}, formulas: {q: x+y, m: 'max(q, y)', f: m*z}, train: [y, z]}"
 HINGE = "{input: 1, target: 1, loss: 'max(0, 1 - y*yhat)', layers: [{weights: 1}]}"
 STATES = "{input: [[1], [2]], target: [[1], [0]], layers: [{type: rnn, units: 1, output: all}]}"

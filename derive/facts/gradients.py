@@ -13,11 +13,21 @@ from derive.values.program import compiled
 
 FOLLOW_THE_ERROR = ("half_squared", "squared", "mse", "mae", "bce")  # their slope has the error's sign
 TREND = 30  # the ratio between the first and last layers from which gradients are said to vanish or explode
+DRIFT = 0.1  # a gradient that rounding has changed by more than this part no longer tells the slope
 
 
 class Trend(NamedTuple):
     kind: str
     ratio: Number
+
+
+def trend_of(sizes: list[Number], least: int = 1) -> Trend | None:
+    """Whether sizes, given in forward order, shrink or grow at every step back, and `least`-fold in all."""
+    for kind, rising in (("vanishing", sizes), ("exploding", sizes[::-1])):
+        steady = len(rising) > 1 and all(0 < a < b for a, b in pairwise(rising))
+        if steady and rising[-1] >= least * rising[0]:
+            return Trend(kind, rising[-1] / rising[0])
+    return None
 
 
 class Gradients(Topic):
@@ -40,12 +50,41 @@ class Gradients(Topic):
 
     @cached_property
     def example(self) -> Variable:
-        """The weight that explanations use."""
-        return (self.largest_weights or self.network.parameters)[0]
+        """The weight that explanations use: the steepest of those that the first sample moves."""
+        weights = [p for p in self.network.parameters if p.role != "b"] or self.network.parameters
+        first = self.network.samples[0]
+        return max(weights, key=lambda p: (bool(self.derivation[first.gradient(p)]), self.sizes[p]))
 
     @cached_property
     def zeros(self) -> list[Variable]:
-        return [parameter for parameter, size in self.sizes.items() if not size]
+        """Exactly 0, and not merely rounded to it."""
+        return [p for p, size in self.sizes.items() if not size and not self.unrounded(self.gradient(p))]
+
+    @cached_property
+    def rounded_away(self) -> list[Variable]:
+        """0 only because stepwise rounding lost something on the way."""
+        return [p for p, size in self.sizes.items() if not size and self.unrounded(self.gradient(p))]
+
+    @property
+    def zeros_stay(self) -> bool:
+        """Stepwise rounding moves even these, if they were given with more places than it keeps."""
+        return all(self.value(p.after()) == self.value(p) for p in self.zeros)
+
+    @cached_property
+    def _on_kinks(self) -> set[Variable | None]:
+        """None stands for a check along a direction, which does not say which parameter it was."""
+        return {comparison.parameter for comparison in self.derivation.check.kinks}
+
+    def response(self, parameter: Variable) -> str | None:
+        """What raising a parameter a little does to the objective, if its gradient tells."""
+        found, true = self.value(self.gradient(parameter)), self.unrounded(self.gradient(parameter))
+        if self._on_kinks & {parameter, None}:
+            return "kink"
+        if not found:
+            return "rounded_away" if true else "level"
+        if abs(found - true) > DRIFT * abs(true) and not self.print_alike(found, true):
+            return None
+        return "lowers" if found < 0 else "raises"
 
     def bar(self, parameter: Variable) -> float:
         return float(self.sizes[parameter] / self.sizes[self.largest[0]]) if self.largest else 0.0
@@ -89,7 +128,9 @@ class Gradients(Topic):
         if not self.largest or len(self.sizes) == 1:
             return None
         if not self.sizes[parameter]:
-            return self._why_zero(parameter)
+            return "rounded_away" if self.unrounded(self.gradient(parameter)) else self._why_zero(parameter)
+        if parameter in self._on_kinks:
+            return "convention"
         return self._notable.get(parameter)
 
     @cached_property
@@ -137,9 +178,18 @@ class Gradients(Topic):
 
     @cached_property
     def trend(self) -> Trend | None:
-        sizes = [self.sizes[weight] for weight in self.by_layer]
-        if len(sizes) == len(self.network.layers) >= 3 and all(sizes):
-            for kind, rising in (("vanishing", sizes), ("exploding", sizes[::-1])):
-                if all(a < b for a, b in pairwise(rising)) and rising[-1] >= TREND * rising[0]:
-                    return Trend(kind, rising[-1] / rising[0])
-        return None
+        """A weight's gradient is δ times an input, so depth is the cause only if δ has the trend too."""
+        if not len(self.by_layer) == len(self.network.layers) >= 3:
+            return None
+        weights = trend_of([self.sizes[weight] for weight in self.by_layer], TREND)
+        return weights if weights and self.delta_trend and self.delta_trend.kind == weights.kind else None
+
+    @cached_property
+    def delta_trend(self) -> Trend | None:
+        """Of each layer's largest δ, in any sample."""
+        samples = self.network.samples
+        peaks = [
+            max(abs(self.value(sample.gradient(z))) for sample in samples for z in sample.layers[i].sums)
+            for i in range(len(self.network.layers))
+        ]
+        return trend_of(peaks, TREND)

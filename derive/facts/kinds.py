@@ -1,16 +1,17 @@
 """What is particular to pooling, recurrent, attention and normalisation layers, and to formula graphs."""
 
 from collections import Counter
-from itertools import pairwise
 from typing import NamedTuple
 
 from derive.equations.equation import Equation
 from derive.equations.layers import Layer
 from derive.equations.network import Sample
 from derive.equations.variable import Variable, Vector, rows, share, slope
-from derive.facts.gradients import Trend
+from derive.facts.gradients import Trend, trend_of
 from derive.facts.topic import Topic
 from derive.values.arithmetic import Number
+from derive.values.program import Program, Values, needed_for
+from derive.values.rounding import as_ratio
 
 
 class Moment(NamedTuple):
@@ -54,19 +55,38 @@ class Kinds(Topic):
             Moment(pair[0], pair[1], s, float(abs(s) / top)) for pair, s in zip(pairs, shares, strict=True)
         ]
 
-    def peaks(self, sample: Sample, layer: Layer) -> list[Variable]:
-        """Each time step's largest δ."""
-        return [
-            max(map(sample.gradient, row), key=lambda delta: abs(self.value(delta)))
-            for row in rows(layer.sums)
-        ]
-
     def fading(self, sample: Sample, layer: Layer) -> Trend | None:
-        sizes = [abs(self.value(peak)) for peak in self.peaks(sample, layer)]
-        for kind, rising in (("vanishing", sizes), ("exploding", sizes[::-1])):
-            if len(sizes) > 1 and all(sizes) and all(a < b for a, b in pairwise(rising)):
-                return Trend(kind, rising[-1] / rising[0])
-        return None
+        """How δ changes going back in time, where a rerun bears out the cause.
+
+        It is `vanishing` or `exploding` if the recurrence alone does the same, and `gathering` if it grows
+        only because each time step brings a gradient of its own.
+        """
+        deltas = [list(map(sample.gradient, row)) for row in rows(layer.sums)]
+
+        def trend_in(values: Values) -> Trend | None:
+            return trend_of([max(abs(as_ratio(values[delta])) for delta in row) for row in deltas])
+
+        seen = trend_in(self.derivation.values)
+        carried = seen and trend_in(self._from_last_step(sample, layer))
+        if not seen or not carried:
+            return None
+        if seen.kind == carried.kind:
+            return seen
+        return seen._replace(kind="gathering") if seen.kind == "exploding" else None
+
+    def _from_last_step(self, sample: Sample, layer: Layer) -> Values:
+        """The way back, rerun so that an earlier state gets its gradient from the next time step alone."""
+        earlier = (sample.gradient(state) for row in rows(layer.activations)[:-1] for state in row)
+        parts = (part for total in earlier for part in self.derivation.equations[total].operands)
+        cut = {part for part in parts if part.role == "share" and part.of[2] != layer.sums[0].whole}
+        program = Program(needed_for(map(sample.gradient, layer.sums), self.network.backward))
+        return program(
+            self.derivation.values, lambda variable, value: 0 * value if variable in cut else value
+        )
+
+    def has_earlier_states(self, layer: Layer) -> bool:
+        """Whether the recurrent layer before this one has a state that feeds a later time step."""
+        return self.network.layers[layer.number - 2].steps > 1
 
     def favourite(self, layer: Layer) -> Variable | None:
         """The largest of the last token's attention weights, if one is."""

@@ -1,93 +1,107 @@
 """What the update did."""
 
-from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import pairwise
 
-from derive.equations.variable import LR, Variable, state
+from derive.equations.variable import L2, LR, Variable, state
+from derive.facts.rates import Rates
 from derive.facts.topic import Topic
 from derive.values.arithmetic import Number
+from derive.values.derivation import Derivation
 from derive.values.rounding import as_ratio
 
-FEWEST_POINTS, MOST_POINTS = 10, 40
-CURVE_WORK = 400_000  # operands: each point of the curve costs an update and a forward pass
-REACHES = (1.25, 2, 4, 6, 8, 10, 15, 20, 50, 100)  # multiples of the learning rate
+MANY_TIMES = 10  # a change of this many times the loss is no longer given as a percentage
+
+
+def _direction(before: Number, after: Number) -> str:
+    return "fell" if after < before else "rose" if after > before else "level"
 
 
 class Outcome(Topic):
+    def __init__(self, derivation: Derivation, rates: Rates) -> None:
+        super().__init__(derivation)
+        self._rates = rates
+        self._before, self._after = self.value(self.objective), self.value(self.objective.after())
+
+    def _movement(self, parameter: Variable) -> Number:
+        """Only its sign counts. A true change may be below the last digit, so the gradient tells."""
+        if self.derivation.settle:
+            return self.derivation[state("change", parameter)]
+        return -self.derivation[self.gradient(parameter)]
+
     @cached_property
     def moved(self) -> list[Variable]:
-        """A value counts as moved by its gradient, since a change may be below its last digit."""
-        measure = (lambda p: state("change", p)) if self.derivation.settle else self.gradient
-        return [parameter for parameter in self.network.parameters if self.derivation[measure(parameter)]]
+        return [parameter for parameter in self.network.parameters if self._movement(parameter)]
 
     @cached_property
     def moves(self) -> dict[str, int]:
-        down = sum(self.derivation[self.gradient(parameter)] > 0 for parameter in self.moved)
+        down = sum(self._movement(parameter) < 0 for parameter in self.moved)
         return {
             "up": len(self.moved) - down,
             "down": down,
             "still": len(self.network.parameters) - len(self.moved),
         }
 
-    @cached_property
+    @property
     def kind(self) -> str:
-        before, after = self.value(self.objective), self.value(self.objective.after())
-        return "fell" if after < before else "rose" if after > before else "level" if self.moved else "still"
+        direction = _direction(self._before, self._after)
+        return "still" if direction == "level" and not self.moved else direction
 
-    @cached_property
+    @property
+    def unrounded_kind(self) -> str:
+        return _direction(self.unrounded(self.objective), self.unrounded(self.objective.after()))
+
+    def shows(self, steps: int = 1) -> bool:
+        """Whether the objective after so many updates is printed differently from the first."""
+        return not self.print_alike(self._before, self.value(self.objective.after(steps)))
+
+    @property
+    def difference(self) -> Number:
+        return abs(self._after - self._before)
+
+    @property
     def change(self) -> Number | None:
         """As a part of the loss before, where that means something."""
-        before, after = self.value(self.objective), self.value(self.objective.after())
-        return abs(after / before - 1) if before > 0 and after >= 0 and after != before else None
+        if self._before > 0 and self._after >= 0 and 0 < self.difference < MANY_TIMES * self._before:
+            return self.difference / self._before
+        return None
 
-    def approach(self, error: Variable) -> str:
+    @property
+    def cause(self) -> str | None:
+        """Why the step did not do as it should, where a rerun shows why."""
+        if self.unrounded_kind not in (self.kind, "level"):
+            return "rounding"
+        if self.kind in ("fell", "still"):
+            return None
+        if self._rates.gentler:
+            return "too_long"
+        on_kink = self.derivation.check.kinks and not self.derivation.settle
+        return "kink" if self.kind == "rose" and on_kink else None
+
+    def _approach(self, error: Variable) -> str:
         before, after = self.value(error), self.value(error.after())
         if before == after:
             return "same"
         if not after:
-            return "hit"
-        return "overshot" if before * after < 0 else "closer" if abs(after) < abs(before) else "further"
+            return "rounded" if self.unrounded(error.after()) else "hit"
+        if before * after < 0:
+            return "mirrored" if after == -before else "overshot"
+        return "further" if abs(after) > abs(before) else "up" if before < 0 else "down"
 
-    @cached_property
-    def gentler(self) -> tuple[Number, Number] | None:
-        """A tenth, hundredth, … of the learning rate with which the loss does fall, and that loss."""
-        for power in range(1, 13):
-            lr = self.value(LR) / 10**power
-            loss = self.derivation.loss_after_step(lr)
-            if loss is not None and as_ratio(loss) < self.value(self.objective):
-                return lr, loss
-        return None
+    @property
+    def approach(self) -> str | None:
+        """Where there is one prediction, how it moved with respect to its target."""
+        errors = self.network.samples[0].errors
+        return self._approach(errors[0]) if len(errors) == 1 and not self.config.batch else None
 
-    @cached_property
-    def curve(self) -> list[tuple[Number, Number]]:
-        """The loss after one step against the learning rate, far enough to show it turn, if it does."""
-        lr, before = self.value(LR), self.value(self.objective)
-        losses: dict[float, Number] = {}
-        for reach in REACHES:
-            losses[reach] = loss = self._loss_at(lr * int(4 * reach) / 4)
-            if loss is None or loss >= before:
-                break
-        else:  # It never climbs back, so go only a little past its lowest point.
-            lowest = REACHES.index(min(losses, key=losses.__getitem__))
-            reach = REACHES[min(lowest + 2, len(REACHES) - 1)]
-        points = max(FEWEST_POINTS, min(MOST_POINTS, CURVE_WORK // self._work))
-        rates = {lr, *(lr * int(4 * reach) * i / (4 * points) for i in range(points + 1))}
-        found = ((rate, self._loss_at(rate)) for rate in sorted(rates))
-        return [(rate, as_ratio(loss)) for rate, loss in found if loss is not None]
+    @property
+    def decay(self) -> Number:
+        """What the penalty alone multiplies a parameter by at each step."""
+        return 1 - self.value(LR) * self.value(L2)
 
-    @cached_property
-    def _work(self) -> int:
-        return sum(len(equation.operands) for equation in (*self.network.forward, *self.network.update))
-
-    @cached_property
-    def _loss_at(self) -> Callable[[Number], Number | None]:
-        return cache(self.derivation.loss_after_step)
-
-    @cached_property
-    def best(self) -> tuple[Number, Number] | None:
-        """The lowest point plotted, if the curve rises again after it."""
-        lowest = min(self.curve, key=lambda point: point[1])
-        return lowest if lowest[0] and lowest[1] < self.curve[-1][1] else None
+    @property
+    def decay_is_gentle(self) -> bool:
+        return bool(self.decay > 0)
 
     @cached_property
     def adam_is_even(self) -> bool:
@@ -97,8 +111,12 @@ class Outcome(Topic):
 
     @cached_property
     def rises(self) -> int:
-        losses = self.derivation.training.losses
-        return sum(losses[step + 1] > losses[step] for step in range(len(losses) - 1))
+        steps = pairwise(self.derivation.training.losses)
+        return sum(after > before and as_ratio(after) > as_ratio(before) for before, after in steps)
+
+    @property
+    def only_fell(self) -> bool:
+        return not self.rises and as_ratio(self.derivation.training.losses[-1]) < self._before
 
     @cached_property
     def milestones(self) -> list[int]:

@@ -62,6 +62,8 @@ class Skips(Topic):
 
     def stopped(self, sample: Sample, layer: Layer) -> list[int]:
         """Units that are off, where a gradient that a skip delivered goes no further."""
+        if layer.skipped:  # It goes on by this layer's own skip.
+            return []
         ends = [end for end in sample.layers if end.skipped == layer.outputs]
         return sorted({unit for end in ends for unit in self._off_with_gradient(sample, layer, end.outputs)})
 
@@ -79,6 +81,12 @@ class Skips(Topic):
             return Program([*plain.forward, *plain.backward])(givens(plain), self.derivation.settler(plain))
         except Undefined:
             return None
+
+    @property
+    def change_forward_pass(self) -> bool:
+        """A skip that carries only zeros adds nothing on the way forward."""
+        layers = (layer for sample in self.network.samples for layer in sample.layers)
+        return any(self.derivation[entry] for layer in layers for entry in layer.skipped)
 
     @property
     def loss_without(self) -> Number:

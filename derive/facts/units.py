@@ -39,9 +39,12 @@ class Units(Topic):
         if layer.spec.activation not in STEEPEST:
             return []
         flat = SATURATED * STEEPEST[layer.spec.activation]
-        return [
-            i for i, s in enumerate(map(slope, layer.activations, layer.sums), 1) if self.derivation[s] < flat
-        ]
+        slopes = map(slope, layer.activations, layer.sums)
+        return [i for i, s in enumerate(slopes, 1) if max(self.value(s), self.unrounded(s)) < flat]
+
+    def loss_undoes_saturation(self, layer: Layer) -> bool:
+        """Binary cross-entropy divides by the very slope that the last sigmoid multiplies by."""
+        return layer.number == len(self.network.layers) and self.network.has_shortcut
 
     def switched(self, layer: Layer) -> list[int]:
         """The ReLU units that the update turned on or off."""
@@ -52,6 +55,8 @@ class Units(Topic):
 
     def identical(self, layer: Layer) -> list[int]:
         """The first group of hidden units whose weights, biases and gradients are all the same."""
+        if layer.skipped:  # A skip gives each unit something of its own.
+            return []
         groups = defaultdict(list)
         hidden = layer.kind == "dense" and layer.number < len(self.network.layers)
         for unit, row in enumerate(layer.weights if hidden else ()):

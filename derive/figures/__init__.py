@@ -82,7 +82,7 @@ class Figures:
     def rate(self) -> Plot:
         derivation, symbol = self._working.derivation, self._working.notation.symbol
         before, after = as_ratio(derivation[self._objective]), as_ratio(derivation[self._objective.after()])
-        points = self._facts.outcome.curve
+        points = self._facts.rates.curve
         ceiling = max(after, before + abs(before))
         last = max(i for i, (_, loss) in enumerate(points) if loss <= ceiling)
         plot = Plot(
