@@ -99,6 +99,6 @@ def test_without_the_extra_the_other_formats_are_written(tmp_path):
     (tmp_path / "net.yaml").write_text(REFERENCE, "utf-8")
     result = run(tmp_path, "build", "net.yaml", "--lang", "en", "--format", "docx,svg,json")
     assert result.returncode == 1
-    assert "pip install '.[office]'" in result.stderr
+    assert 'pip install ".[office]"' in result.stderr
     assert "Traceback" not in result.stderr
     assert {path.suffix for path in (tmp_path / "output").glob("[!.]*")} == {".svg", ".json"}

@@ -73,6 +73,19 @@ def test_nor_does_a_pdf_that_is_made_without_workers(start, tmp_path):
     assert list((tmp_path / "temp").iterdir()) == []
 
 
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_the_workers_load_weasyprint_without_waiting_for_sympy(start, tmp_path, method):
+    (tmp_path / "weasyprint.py").write_text("open('loaded', 'w').close(); raise OSError")
+    before = """
+import os, sys, time
+def on_import(event, details):
+    while event == "import" and details[0] == "sympy" and not os.path.exists("loaded"):
+        time.sleep(0.01)
+sys.addaudithook(on_import)
+"""
+    assert "Pango library is missing" in ended(start(*BUILD, before=before, method=method))[1]
+
+
 def test_a_cache_that_cannot_be_written_is_done_without(start, tmp_path):
     a_file = str(tmp_path / "handbook.yaml")
     assert ended(start(*BUILD, "--format", "html", XDG_CACHE_HOME=a_file)) == (0, "")

@@ -11,7 +11,7 @@ COMMANDS = ("build", "init", "explain", "serve", "exercise", "check", "mark")
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--out": {"type": Path, "default": "output", "metavar": "DIR", "help": "default: output"},
     "--lang": {"metavar": "zh,en", "help": "default: the config's language"},
-    "--set": {"action": "append", "default": [], "metavar": "NAME=VALUE", "help": "lr=0.5 or 'W1[1,2]=0.3'"},
+    "--set": {"action": "append", "default": [], "metavar": "NAME=VALUE", "help": 'lr=0.5 or "W1[1,2]=0.3"'},
     "--templates": {"type": Path, "metavar": "DIR", "help": "templates that replace the shipped ones"},
 }
 
@@ -51,7 +51,7 @@ def parser() -> ArgumentParser:
 
     explain = command("explain", "print one quantity's working and its paths to the loss", "--set", "--lang")
     explain.add_argument("config", type=Path)
-    explain.add_argument("id", help="such as 'dL/dW3[1,2]'")
+    explain.add_argument("id", help='such as "dL/dW3[1,2]"')
 
     serve = command("serve", "show the handbook live, on 127.0.0.1", "--lang", "--set", "--templates")
     serve.add_argument("config", **default_config)
@@ -67,7 +67,7 @@ def parser() -> ArgumentParser:
         "--ask",
         default="forward,loss,backward,gradients,update",
         metavar="LIST",
-        help="any of the default's parts, 'after' (the new loss), dL/dW3, or ids; default: %(default)s",
+        help="any of the default's parts, after (the new loss), dL/dW3, or ids; default: %(default)s",
     )
     exercise.add_argument(
         "--format", metavar="LIST", help="html, pdf, json; default: html, and sheets as pdf too"

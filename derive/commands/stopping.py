@@ -41,11 +41,11 @@ def _interrupt(number: int, frame: object) -> None:
         raise KeyboardInterrupt
 
 
-def _repeat(number: signal.Signals) -> None:
+def _repeat(number: int) -> None:
     """Python drops an exception that is raised in a finaliser or a callback, and imports run many."""
     while True:
         time.sleep(REPEAT_AFTER)
-        _thread.interrupt_main(number)
+        _thread.interrupt_main(signal.Signals(number))
 
 
 def _unraisable(dropped: Any) -> None:

@@ -40,7 +40,7 @@ class Workers:
             return self
         self._others = set(active_children())
         self._scratch = tempfile.TemporaryDirectory(prefix="derive-", ignore_cleanup_errors=True)
-        self._pool = ProcessPoolExecutor(self._count, initializer=_begin, initargs=[self._scratch.name])
+        self._pool = ProcessPoolExecutor(self._count, initializer=_begin, initargs=(self._scratch.name,))
         try:
             with signals_held():
                 for _ in range(self._count):  # Where processes are spawned, each job starts one.

@@ -4,8 +4,9 @@ To add a format: its name in NAMES, a module of that name with a `files` functio
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from derive.formats.handbook import Handbook
@@ -15,7 +16,8 @@ PRINTED = ("pdf", "slides")  # each makes one PDF for each language
 OFFICE = ("docx", "pptx")  # these need an extra
 
 
-class Printable(NamedTuple):
+@dataclass(frozen=True)
+class Printable:
     """A page that is still to be made into a PDF."""
 
     html: str

@@ -28,7 +28,8 @@ def extra(module: str) -> ModuleType:
     except ImportError:
         raise Failure(
             "No Word or PowerPoint file was made, because the extra 'office' is missing. To install it, run "
-            "this in the project's folder:\n  pip install '.[office]'"
+            "this in the project's folder:\n"
+            '  pip install ".[office]"'
         ) from None
 
 
