@@ -1,6 +1,7 @@
 """Answers as people and spreadsheets save them, through `derive check`."""
 
 import json
+import re
 from datetime import date
 from fractions import Fraction
 
@@ -9,7 +10,9 @@ from openpyxl import Workbook
 from support import REFERENCE, run
 
 from derive.commands import main
+from derive.homework.answers import Roll, read_class_tables
 from derive.homework.claims import Ambiguous, read_claim
+from derive.refusal import Refusal
 
 CLEAN = 'id,value\n"dL/dh1[1]",-0.013\n"dL/dW1[1,1]",-0.013\n"dL/dW3[1,2]",-0.060\nz1[1],0.5\n'
 VERDICTS = [
@@ -137,3 +140,77 @@ def test_what_only_looks_like_a_number_is_none():
     ] * 6
     with pytest.raises(Ambiguous):
         read_claim("-1,500")
+
+
+DATES = ["4-Jan", "04-Jan", "Jan-04", "Jan-50", "4-Jan-27", "January 4, 2027", "04. Mrz", "04-janv", "1月4日"]
+DATES += [
+    "2027年1月4日",
+    "1월 4일",
+    "04/01/2027",
+    "1/4/27",
+    "2027/1/4",
+    "04.01.2027",
+    "2027-01-04 00:00:00",
+    "1:04",
+]
+ERRORS = ["#NAME?", "#VALUE!", "#DIV/0!", "#REF!", "#N/A", "#WERT!", "#名称?", "Err:509"]
+DAMAGED = {
+    **dict.fromkeys(DATES, "has become a date"),
+    **dict.fromkeys(ERRORS, "is a spreadsheet's error"),
+    "########": "Widen the column",
+}
+
+
+@pytest.fixture
+def roll(tmp_path):
+    def read(content):
+        path = tmp_path / "class"
+        if isinstance(content, Workbook):
+            content.save(path)
+        else:
+            path.write_text(content, encoding="utf-8")
+        return Roll(read_class_tables(path), ["L"], 2, lambda cell: cell.text)
+
+    return read
+
+
+@pytest.mark.parametrize("text", DAMAGED)
+def test_an_answer_that_a_spreadsheet_damaged_is_refused_and_never_marked_wrong(roll, text):
+    with pytest.raises(Refusal) as caught:
+        roll(f'student,variant,L\n1,1,0.5\n2,1,"{text}"\n')
+    assert all(part in str(caught.value) for part in ("cell C3", text, DAMAGED[text], "as text"))
+
+
+def test_check_names_the_damage_too(check):
+    status, _, err = check("id,value\nL,4-Jan\n#NAME?,1\n")
+    assert status == 2
+    assert "cell B2: this has become a date" in err
+    assert "cell A3: '#NAME?' is a spreadsheet's error" in err
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("student,variant,L\n2.02412E+11,1,0.5\n", "A2: a spreadsheet has rounded this student number"),
+        ("student;variant;L\n2,02412E+11;1;0,5\n", "last digits are lost"),
+        ("student,variant,L\n2E+11,1,0.5\n2E+11,1,0.5\n", "A3: a spreadsheet has rounded"),
+        (workbook(["student", "variant", "L"], [110105200401011230, 1, 0.5]), "last digits are lost"),
+        ("student,variant,L\n12-Mar,1,0.5\n", "turned this student number into a date"),
+        ("student,variant,L\n####,1,0.5\n", "where the student number does not fit"),
+        ("student,variant,L\n1,#REF!,0.5\n", "B2: '#REF!' is a spreadsheet's error"),
+        ("student,variant,id,value\n1,1,#NAME?,0.5\n", "C2: '#NAME?' is a spreadsheet's error"),
+    ],
+    ids=range(8),
+)
+def test_a_damaged_student_number_variant_or_id_is_refused(roll, content, message):
+    with pytest.raises(Refusal, match=re.escape(message)):
+        roll(content)
+
+
+def test_what_only_resembles_damage_is_read(roll):
+    students = ["202412345678", "110105200401011230", "2024-01-15", "jan.01", "mar12", "21E105", "Jan", "#12"]
+    answers = ["1/4", "1.2E+03", "1.23E-05", "-1/12", "10.5", "1.234.567", "maybe", "12/2027"]
+    rows = "".join(f"{student},1,{answer}\n" for student, answer in zip(students, answers, strict=True))
+    found = roll("student,variant,L\n" + rows).students
+    assert [(one.id, one.claims["L"].text) for one in found] == list(zip(students, answers, strict=True))
+    assert roll(workbook(["student", "variant", "L"], [202412345678, 1, 0.5])).students[0].id == students[0]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from derive.config.fields import lookup, noting
 from derive.homework.claims import Ambiguous, Claim, decimal_marks, is_blank, read_claim
+from derive.homework.damage import check_answer, check_label
 from derive.homework.table import Cell, Row, Table, read_tables
 from derive.refusal import Fault, Refusal, quoted
 
@@ -40,6 +41,7 @@ def read_claims(path: Path, encoding: str | None = None) -> list[tuple[Cell, Cla
         marks = _marks(row[at["value"]] for row in table.rows) or _usual_marks(table)
         for name, cell in ((row[at["id"]], row[at["value"]]) for row in table.rows):
             with noting(faults):
+                check_label(name, "id")
                 claim = _claim(cell, marks)
                 if claim and claim.value is None:
                     raise Refusal(cell.fault(f"{quoted(cell.text)} is not a number. Write 0.5, 1e-3 or 1/3."))
@@ -108,6 +110,7 @@ class Roll:
                 if by_answer and not row[at["id"]].text and not is_blank(row[at["value"]].text):
                     raise Refusal(row[at["id"]].fault("this answer has no id. Fill it in."))
                 if by_answer:
+                    check_label(row[at["id"]], "id")
                     ids = {at["value"]: self._id(row[at["id"]]) if row[at["id"]].text else ""}
                 cells = [(name, row[column]) for column, name in ids.items() if name]
                 answered = any(not is_blank(cell.text) for _, cell in cells)
@@ -139,6 +142,7 @@ class Roll:
     def _enrol(self, who: Cell, name: str, variant: Cell, answered: bool, once: bool) -> Student:
         if not who.text:
             raise Refusal(who.fault("this row names no student. Fill it in, or remove the row."))
+        check_label(who, "student number")
         if once and who.text in self._students:
             earlier = self._first[who.text, ""]
             raise Refusal(who.fault(f"{quoted(who.text)} is in row {earlier.row} too. Keep one of the rows."))
@@ -156,6 +160,7 @@ class Roll:
     def _variant(self, cell: Cell, who: str) -> int:
         if not cell.text and self._variants == 1:
             return 1
+        check_label(cell, "variant")
         match = re.fullmatch(r"(?i)'?(?:variant|v)?[-_ ]*(\d{1,6})(?:[.,]0+|\.yaml)?", cell.text)
         if match and 1 <= int(match[1]) <= self._variants:
             return int(match[1])
@@ -209,9 +214,7 @@ def _usual_marks(table: Table) -> set[str]:
 
 
 def _claim(cell: Cell, marks: set[str]) -> Claim | None:
-    if cell.kind == "date":
-        cure = "A spreadsheet does that to 1/3: format the cell as text, and type the answer again."
-        raise Refusal(cell.fault(f"this has become a date. {cure}"))
+    check_answer(cell)
     if cell.kind == "formula":
         return Claim(cell.text, None)
     try:
