@@ -19,6 +19,8 @@ from derive.formats import svg
 from derive.formats.handbook import Handbook
 from derive.formats.text import words
 from derive.refusal import Refusal
+from derive.values.reach import Reach
+from derive.working.lines import Working
 
 
 class UnknownId(Refusal, KeyError):
@@ -34,6 +36,7 @@ class Step:
         with source.blamed():
             self._derivation = derive(source.read())
             self._handbook = Handbook(self._derivation)
+        self._reach = Reach(self._derivation)
         self._objective = self._derivation.network.objective
         self._language = self._derivation.config.language[0]
 
@@ -54,12 +57,14 @@ class Step:
 
     def _find(self, name: str) -> Variable:
         try:
-            return self._derivation.find(str(name), self._source.name)
+            return self._reach.find(str(name), self._source.name)
         except Refusal as refusal:
             raise UnknownId(*refusal.faults) from None
 
     def _quantity(self, variable: Variable) -> Quantity:
-        return Quantity(self._handbook.working, variable)
+        if variable in self._derivation.values:
+            return Quantity(self._handbook.working, variable)
+        return Quantity(Working(self._reach.worked(variable)), variable)
 
     @property
     def parameters(self) -> list[str]:
@@ -78,15 +83,17 @@ class Step:
     def table(self, *names: str) -> Table:
         """Each quantity's value, gradient and value after the step. By default, the parameters'."""
 
-        def known(variable: Variable) -> Quantity | None:
-            return self._quantity(variable) if variable in self._derivation.values else None
+        def known(variable: Variable, is_later: bool) -> Quantity | None:
+            if variable in self._derivation.values:
+                return self._quantity(variable)
+            return self[variable.id] if is_later and variable.id in self else None
 
         variables = list(map(self._find, names)) or self._derivation.network.parameters
         rows = [
             (
                 self._quantity(v),
-                known(gradient(v._replace(step=0), self._objective).after(v.step)),
-                known(v.after()),
+                known(gradient(v._replace(step=0), self._objective).after(v.step), v.step > 0),
+                known(v.after(), v.step > 0),
             )
             for v in variables
         ]

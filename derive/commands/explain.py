@@ -15,12 +15,14 @@ def run(options: Namespace) -> None:
     # Imported only now, so that a refusal does not wait for SymPy.
     from derive.commands.build import derive
     from derive.formats.text import WIDTH, explained
+    from derive.values.reach import Reach
     from derive.working.lines import Working
 
     if "@" not in normalize("NFKC", options.id):
         config = replace(config, steps=1)  # The first step's numbers do not depend on the rest.
-    working = Working(derive(config))
-    asked = working.derivation.find(options.id, "derive explain")
+    reach = Reach(derive(config))
+    asked = reach.find(options.id, "derive explain")
+    working = Working(reach.worked(asked))
     width = max(NARROWEST, get_terminal_size((WIDTH, 0)).columns)
     languages = config.language if options.lang else config.language[:1]
     print(*(explained(working, asked, language, width) for language in languages), sep="\n\n")

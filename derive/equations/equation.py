@@ -25,9 +25,10 @@ class Equation(NamedTuple):
         symbols = {slot(i): Symbol(operand.id, real=True) for i, operand in enumerate(self.operands)}
         return self.form.expr.xreplace(symbols).doit()
 
-    def next_step(self, constants: Container[Variable]) -> "Equation":
-        operands = tuple(v if v in constants else v.after() for v in self.operands)
-        return Equation(self.variable.after(), self.form, operands, via=tuple(v.after() for v in self.via))
+    def next_step(self, constants: Container[Variable], steps: int = 1) -> "Equation":
+        operands = tuple(v if v in constants else v.after(steps) for v in self.operands)
+        via = tuple(v.after(steps) for v in self.via)
+        return Equation(self.variable.after(steps), self.form, operands, via=via)
 
 
 @dataclass

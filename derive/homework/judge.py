@@ -3,7 +3,7 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 from gmpy2 import mpq
@@ -93,11 +93,8 @@ class Judge:
 
     @cached_property
     def _other_run(self) -> dict[Variable, Number]:
-        config = self.derivation.config
         with suppress(Refusal):
-            return Derivation(
-                replace(config, rounding="exact" if self.derivation.settle else "stepwise")
-            ).values
+            return self.derivation.rounded_otherwise().values
         return {}
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import chain
@@ -59,15 +60,19 @@ class Derivation:
 
     def find(self, text: str, source: str = "id", line: int = 0, others: Iterable[str] = ()) -> Variable:
         """The quantity with this id, in any letter case and spacing. `others` may be suggested too."""
-        typed = "".join(normalize("NFKC", text).replace("∂", "d").split())
-        if typed in self.ids:
-            return self.ids[typed]
-        if len(alike := self._caseless[typed.casefold()]) == 1:
-            return next(iter(alike))
+        typed = compact(text)
+        if variable := self.lookup(typed):
+            return variable
         # Comparing with every id of a large network would take seconds.
         fewer = sorted(self.ids, key=lambda name: -sum(map(eq, name, typed)))[:3000]
         nearest = ", ".join(get_close_matches(typed[:40], [*others, *fewer], n=4, cutoff=0))
         raise Refusal(Fault(source, line, f"there is no {quoted(text)}. The nearest are: {nearest}"))
+
+    def lookup(self, typed: str) -> Variable | None:
+        if typed in self.ids:
+            return self.ids[typed]
+        alike = self._caseless.get(typed.casefold(), set())
+        return next(iter(alike)) if len(alike) == 1 else None
 
     @cached_property
     def _caseless(self) -> dict[str, set[Variable]]:
@@ -83,6 +88,10 @@ class Derivation:
             return None
         constant = {e.variable for e in network.equations if e.form.is_constant}
         return lambda variable, value: value if variable in constant else rounded(value, decimals).value
+
+    def rounded_otherwise(self) -> "Derivation":
+        """With stepwise rounding if this is exact, and the other way round."""
+        return Derivation(replace(self.config, rounding="exact" if self.settle else "stepwise"))
 
     @cached_property
     def equations(self) -> dict[Variable, Equation]:
@@ -112,6 +121,11 @@ class Derivation:
         after = self.network.equations[len(self.network.forward) + len(self.network.backward) :]
         program = Program(needed_for([self.network.objective.after()], after))
         return program, [self.values[variable] for variable in program.inputs]
+
+
+def compact(text: str) -> str:
+    """An id as it was typed or pasted, in ASCII and without spaces."""
+    return "".join(normalize("NFKC", text).replace("∂", "d").split())
 
 
 def givens(network: Network) -> Values:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from derive.equations.network import Network
 from derive.values.arithmetic import Number, Undefined
@@ -23,24 +24,62 @@ class Training:
         return len(self.losses) - 1
 
 
+class Trainer:
+    """Runs the step again and again. Its inputs are kept as a list, since a dict would slow the loop."""
+
+    def __init__(self, network: Network, givens: Values, settle: Settle | None) -> None:
+        self._carried, self._settle = network.carried, settle
+        wanted = [network.objective, *(variable.after() for variable in network.carried)]
+        self.step = step = Program(needed_for(wanted, network.step))
+        self._loss = step.place[network.objective]
+        self._handed_on = [(step.place[v], step.place[v.after()]) for v in network.carried]
+        self.first = [givens[variable] for variable in step.inputs]
+        self._reached = {0: self.first}  # the inputs after each number of updates that was asked for
+
+    def advance(self, inputs: list[Number]) -> tuple[Number, list[Number]]:
+        """One step's loss, and the next step's inputs."""
+        values, following = self.step.run(inputs, self._settle), inputs.copy()
+        for old, new in self._handed_on:
+            following[old] = values[new]
+        return values[self._loss], following
+
+    def has_diverged(self, loss: Number) -> bool:
+        return bool(abs(loss) > self._bound)
+
+    @cached_property
+    def _bound(self) -> Number:
+        return (1 + abs(self.advance(self.first)[0])) * 10**DIVERGED
+
+    def after(self, updates: int) -> Values:
+        """The parameters and the optimiser's state."""
+        nearest = max(count for count in self._reached if count <= updates)
+        inputs = self._reached[nearest]
+        for count in range(nearest, updates):
+            try:
+                loss, inputs = self.advance(inputs)
+            except Undefined:
+                raise Undefined(f"training breaks down after {count:,} updates") from None
+            if self.has_diverged(loss):
+                raise Undefined(f"training diverges after {count:,} updates")
+        self._reached[updates] = inputs
+        return {variable: inputs[self.step.place[variable]] for variable in self._carried}
+
+
 def train(network: Network, givens: Values, settle: Settle | None, progress: Progress) -> Training:
-    step = Program(needed_for([network.objective, *(v.after() for v in network.carried)], network.step))
-    handed_on = [(step.place[v], step.place[v.after()]) for v in network.carried]
-    inputs = reached = [givens[variable] for variable in step.inputs]
-    training = Training()
-    for count in progress(range(network.config.steps + 1)):
+    trainer, training = Trainer(network, givens, settle), Training()
+    step, inputs = trainer.step, trainer.first
+    reached = inputs
+    for _ in progress(range(network.config.steps + 1)):
         try:
-            values = step.run(inputs, settle)
+            loss, following = trainer.advance(inputs)
         except Undefined:
             training.diverged = True
             break
-        reached, inputs = inputs, inputs.copy()
-        training.losses.append(loss := values[step.place[network.objective]])
-        if count and abs(loss) > (1 + abs(training.losses[0])) * 10**DIVERGED:
+        reached, inputs = inputs, following
+        training.losses.append(loss)
+        if trainer.has_diverged(loss):
             training.diverged = True
             break
-        for old, new in handed_on:
-            inputs[old] = values[new]
     end = givens | dict(zip(step.inputs, reached, strict=True))
     training.last = end | Program(network.forward)(end, settle)
     return training

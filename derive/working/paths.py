@@ -6,15 +6,16 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from sympy import Add, Mul
+from sympy import Mul
 
 from derive.equations.equation import Equation
-from derive.equations.form import Form, slot, slots, total
+from derive.equations.form import slots, total
 from derive.equations.functions import Expr
 from derive.equations.reverse import reverse
-from derive.equations.variable import Variable, Vector, gradient, share, slope
+from derive.equations.variable import Variable, Vector, gradient
 from derive.values.arithmetic import BITS, Number
 from derive.values.derivation import Derivation
+from derive.values.links import link, local
 from derive.values.program import Program, Values, needed_for
 from derive.working.calculator import worked_out
 
@@ -36,13 +37,6 @@ def product_of(size: int) -> Expr:
 
 def sum_of(numbers: Sequence[Number]) -> Number:
     return worked_out(total(len(numbers)).expr, numbers)
-
-
-def link(derivation: Derivation, operand: Variable, result: Variable) -> Variable:
-    """A local derivative. One that leaves a sample, for the mean over the batch, still says which."""
-    if (direct := share(operand, result, result)) in derivation.equations:
-        return direct  # One of several paths to an objective: as a slope, it would be named like their sum.
-    return slope(result, operand)._replace(sample=result.sample or operand.sample)
 
 
 class Paths:
@@ -98,7 +92,7 @@ class Paths:
     def links(self) -> dict[Variable, Equation]:
         pairs = dict.fromkeys(pair for route in self.routes for pair in pairwise(route))
         names = {link(self._derivation, *pair): pair for pair in pairs}
-        return {name: _local(name, used, self._equations[user]) for name, (used, user) in names.items()}
+        return {name: local(name, used, self._equations[user]) for name, (used, user) in names.items()}
 
     @cached_property
     def values(self) -> Values:
@@ -134,17 +128,3 @@ class Paths:
             product = worked_out(product_of(len(factors)), [self.values[factor] for factor in factors])
             groups.append(Group(route, self._counts[route[-1]], tuple(factors), product))
         return groups if len(groups) <= MOST else sorted(groups, key=lambda group: -abs(group.product))
-
-
-def _local(name: Variable, operand: Variable, equation: Equation) -> Equation:
-    """An operand that stands in several slots, as in x × x, has the sum of their derivatives."""
-    at_hand = (*equation.operands, equation.variable, *equation.peers)
-    terms, operands = [], list[Variable]()
-    for position, filler in enumerate(equation.operands):
-        if filler == operand:
-            form, picks = equation.form.local(position)
-            moved = {slot(i): slot(len(operands) + i) for i in range(form.size)}
-            terms.append(form.expr.xreplace(moved) if operands else form.expr)
-            operands += [at_hand[pick] for pick in picks]
-    whole = form if len(terms) == 1 else Form(Add(*terms, evaluate=False), len(operands))
-    return Equation(name, whole, tuple(operands))

@@ -10,11 +10,11 @@ from derive.equations.form import slot
 from derive.equations.functions import Expr
 from derive.equations.variable import Variable, gradient
 from derive.values.arithmetic import Number
+from derive.values.links import link
 from derive.values.rounding import SHORT, first_digits, in_full, rounded
 from derive.working.calculator import Operand
 from derive.working.lines import EQUAL, MOST_TERMS, Stage, Working, relation
 from derive.working.notation import FUNCTIONS
-from derive.working.paths import link
 from derive.working.printers import Python
 
 
