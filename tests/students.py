@@ -4,7 +4,11 @@ import math
 from collections import Counter
 from random import Random
 
+from gmpy2 import mpq
+from habits import BAD_HABITS, with_habit
+
 from derive.homework.claims import read_claim
+from derive.values.arithmetic import Undefined
 from derive.values.program import Program
 from derive.values.rounding import as_ratio, rounded
 
@@ -141,7 +145,7 @@ def examine(judge, asked, seed, dense=True):
         answers = slipping(derivation, asked, slip, where, rounds=chance.random() < 0.5)
         if slipping(derivation, asked, slip, where, False) == slipping(derivation, asked, None, None, False):
             continue  # It changes no answer here.
-        wrong = [one for one in judged(judge, answers) if one.verdict == "wrong"]
+        wrong = [one for one in judged(judge, answers) if one.verdict == "wrong" and not one.no_work]
         names = {one.slip and one.slip.name for one in wrong}
         counts["planted"] += 1
         counts["named" if names == {slip} else "misnamed" if wrong else "within rounding"] += 1
@@ -161,3 +165,72 @@ def examine(judge, asked, seed, dense=True):
                     }
                 )
     return counts
+
+
+def score(judgements):
+    return sum(one.verdict != "wrong" or one.repeated for one in judgements)
+
+
+def idle_papers(derivation, asked, chance):
+    """Papers with no work behind them, by kind."""
+    places, givens = derivation.config.decimals, derivation.givens
+    old = {v: f"{float(givens[v.after(-1)]):g}" for v in asked if v.after(-1) in givens}
+    numbers = [f"{float(number):g}" for number in givens.values()]
+    constants = ("0", "1", "-1", "0.5", "0.1", f"{10**-places:.{places}f}", f"{chance.uniform(-1, 1):.2f}")
+    for constant in constants:
+        yield "constant", dict.fromkeys(asked, constant)
+        yield "copied", dict.fromkeys(asked, constant) | old
+    yield "copied", {v: chance.choice(numbers) for v in asked} | old
+    for written in (1, 2, places):
+        yield "random", {v: f"{chance.uniform(-1, 1):.{written}f}" for v in asked}
+    yield "random", {v: f"{chance.uniform(-0.05, 0.05):.{places}f}" for v in asked}
+
+
+def examine_idle(judge, asked, seed):
+    """Counts for one variant. To be overpaid is to get a tenth of the marks beyond the right answers."""
+    counts = Counter()
+    for _, answers in idle_papers(judge.derivation, asked, Random(seed)):
+        results = judged(judge, answers)
+        unearned = score(results) - sum(one.verdict == "right" for one in results)
+        names = {one.slip.name for one in results if one.slip} - {"not_updated"}
+        counts.update(
+            {"idle": 1, "idle overpaid": int(10 * unearned > len(asked)), "idle named": int(bool(names))}
+        )
+    return counts
+
+
+def examine_habit(judge, asked, habit):
+    """Counts for one variant, or none if the habit changes no answer by more than rounding can."""
+    answers = with_habit(judge.derivation, asked, habit)
+    results = judged(judge, answers) if answers else []
+    wrong = [one for one in results if one.verdict == "wrong" and not one.no_work]
+    if not wrong:
+        return Counter()
+    cost = sum(not one.repeated for one in wrong)
+    return Counter(
+        {
+            "habits": 1,
+            "habit named": int({one.slip and one.slip.name for one in wrong} == {BAD_HABITS[habit]}),
+            "habit cost as due": int(cost == (len(wrong) if habit == "not updated" else 1)),
+            "habit made trivial": int(any(one.no_work for one in results)),
+        }
+    )
+
+
+def examine_miscalculation(judge, asked, seed):
+    """Counts for a student who gets one answer wrong for no reason, and works on from it faultlessly."""
+    chance, derivation = Random(seed), judge.derivation
+    spoilt = chance.choice(asked)
+    error = mpq(chance.choice((-1, 1)) * chance.randint(30, 200), 1000)
+
+    def carried(variable, value):
+        return rounded(value + error, judge.decimals).value if variable == spoilt else value
+
+    try:
+        values = Program(derivation.network.equations)(derivation.givens, carried)
+    except Undefined:
+        return Counter()
+    results = judged(judge, {v: f"{float(values[v]):.{judge.decimals}f}" for v in asked})
+    cost = len(asked) - score(results) - sum(one.no_work for one in results)
+    trivial = any(one.no_work for one in results)
+    return Counter({"miscalculated": 1, "lost more than one": int(cost > 1), "made trivial": int(trivial)})

@@ -333,6 +333,8 @@ def test_the_answers_are_never_written_over(derive, homework, tmp_path):
 def test_a_script_of_zeros_is_pointed_out(derive, homework, a_class, tmp_path):
     write_table(tmp_path / "class.csv", [a_class[0], ["S01", "", "1", *["0"] * 91]])
     assert "worth a look: 1" in derive("mark", homework, "class.csv", "--lang", "en")[1]
+    grade = grades_in(tmp_path / "output")["S01"]
+    assert (grade["score"], grade["slips"]) == (grade["right"], "")
 
 
 def test_file_names_are_safe_and_distinct():

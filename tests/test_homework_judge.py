@@ -52,7 +52,7 @@ def verdicts(source, answers, *settings):
         ({"z1[1]": "0.501"}, ["wrong"]),  # There is nothing to round.
         ({"z1[1]": "0.5", "h1[1]": "0.501"}, ["right", "wrong"]),
         ({"z1[1]": "0.4", "h1[1]": "0.4"}, ["wrong bias_lost", "follow_through"]),
-        ({"z1[1]": "-0.7", "h1[1]": "0", "dL/dW1[1,1]": "0"}, ["wrong", "follow_through", "follow_through"]),
+        ({"z1[1]": "-0.7", "h1[1]": "0", "dL/dW1[1,1]": "0"}, ["wrong", "follow_through", "wrong"]),
         ({"h3[1]": "0.491"}, ["wrong skip_lost"]),
         ({"L": "0.532"}, ["wrong factor"]),
         ({"b5[1]@1": "-0.073"}, ["wrong sign"]),

@@ -65,7 +65,7 @@ def _report(reach: "Reach", judged: list[tuple[str, "Judgement"]], language: str
         lines.append(f"{claim:<{width}}  {one.verdict}{slip}  {true}".rstrip())
         if one.verdict == WRONG:
             origin = say.origin(one.origin.id) if one.origin else ""
-            lines.append("    " + (say.slip_sentence(one.slip) + origin if one.slip else say.no_slip()))
+            lines.append("    " + (say.slip_sentence(one.slip) + origin if one.slip else say.unnamed(one)))
             lines.append(laid_out(Plain(working).line(one.variable), indent="    "))
     counts = Counter(one.verdict for _, one in judged)
     return "\n".join([*lines, "", say.tally([(verdict, counts[verdict]) for verdict in VERDICTS])]).lstrip()

@@ -2,10 +2,11 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,9 +20,10 @@ from derive.config.keys import LANGUAGES
 from derive.formats import page_files
 from derive.homework.answers import Roll, Student, read_class_tables
 from derive.homework.folder import MANIFEST, read_exercise, variant_path
-from derive.refusal import MOST_FAULTS, Fault, Refusal
+from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted
 
 if TYPE_CHECKING:
+    from derive.homework.copies import Key
     from derive.homework.grades import Grade
     from derive.homework.pages import Problem
 
@@ -40,6 +42,7 @@ class Scheme:
     """What is the same for each student."""
 
     folder: Path
+    variants: int
     asked: tuple[str, ...]
     languages: Sequence[str]
     formats: Sequence[str]
@@ -61,8 +64,15 @@ def run(options: Namespace) -> None:
     from derive.homework.workbook import csv_bytes, xlsx_bytes
 
     _problem.cache_clear()
+    _key.cache_clear()
     scheme = Scheme(
-        options.folder, tuple(exercise.asked), languages, chosen["format"], credit, options.templates
+        options.folder,
+        exercise.variants,
+        tuple(exercise.asked),
+        languages,
+        chosen["format"],
+        credit,
+        options.templates,
     )
     numbers = range(1, exercise.variants + 1)
     first = _problem(scheme, next((n for n in numbers if variant_path(options.folder, n).exists()), 1))
@@ -97,8 +107,13 @@ def run(options: Namespace) -> None:
     print(f"Marked {len(summary.present):,} student{'s' * (len(summary.present) != 1)}{mean}")
     if summary.absent:
         print(f"Listed with no answers: {len(summary.absent):,}")
-    if summary.zeros:
-        print(f"Many follow-through marks for answers of 0, so worth a look: {len(summary.zeros):,}")
+    if summary.blanks:
+        print(f"Answers left blank by those who handed in: {summary.blanks:,}")
+    if summary.idle:
+        print(f"Many answers that show no work, so worth a look: {len(summary.idle):,}")
+    for grade in summary.misfits:
+        student = grade.student
+        print(f"The answers of {quoted(student.id)} fit variant {grade.fits}, not variant {student.variant}")
     if summary.slips:
         print("Students with each slip:", ", ".join(f"{name} {count}" for name, count in summary.slips))
     print(f"Wrote grades.*, summary.* and feedback to {options.out}")
@@ -121,7 +136,22 @@ def _problem(scheme: Scheme, number: int) -> "Problem":
     return Problem(load_config(variant_path(scheme.folder, number)), scheme.asked, scheme.templates)
 
 
+@cache
+def _key(folder: Path, number: int) -> "Key":
+    from derive.homework.copies import key_of
+
+    return key_of(number, load_config(variant_path(folder, number)))
+
+
+def _other_keys(scheme: Scheme, own: int) -> Iterator["Key"]:
+    for number in range(1, scheme.variants + 1):
+        with suppress(Refusal, ArithmeticError):  # A variant that nobody was set may be gone, or spoilt.
+            if number != own:
+                yield _key(scheme.folder, number)
+
+
 def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", Finished]:
+    from derive.homework.copies import disown, other_variant
     from derive.homework.grades import Grade, mark_of
 
     student, file = job
@@ -130,10 +160,13 @@ def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", Finished
     problem = _problem(scheme, student.variant)
     answered = [name for name in scheme.asked if name in student.claims]
     claims = [(problem.asked[name], student.claims[name]) for name in answered]
-    judgements = dict(zip(answered, problem.judge(claims), strict=True))
-    grade = Grade(
-        student, file, {name: mark_of(judgements.get(name)) for name in scheme.asked}, scheme.credit
-    )
+    judged, keys = problem.judge(claims), _other_keys(scheme, student.variant)
+    fits = other_variant(judged, float(problem.judge.unit), keys, lambda n: _problem(scheme, n).judge)
+    if fits:
+        disown(judged)
+    judgements = dict(zip(answered, judged, strict=True))
+    marks = {name: mark_of(judgements.get(name)) for name in scheme.asked}
+    grade = Grade(student, file, marks, scheme.credit, fits)
     files: Finished = {}
     for language in scheme.languages:
         page = problem.feedback(language, grade, judgements)

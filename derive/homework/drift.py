@@ -23,8 +23,8 @@ DEVIATIONS = 4  # of runs in which every rounding is as bad as it can be, so abo
 
 
 class Drift:
-    def __init__(self, derivation: Derivation) -> None:
-        self._derivation, self._decimals = derivation, derivation.config.decimals
+    def __init__(self, derivation: Derivation, decimals: int) -> None:
+        self._derivation, self._decimals = derivation, decimals
         self._unit = mpq(1, 10**self._decimals)
 
     def paper(self, variable: Variable, to_zero: bool) -> Paper:

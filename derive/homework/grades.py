@@ -23,12 +23,23 @@ _DEVICES = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # Windows has no such
 class Mark(NamedTuple):
     outcome: str
     slip: str | None = None
+    no_work: bool = False  # wrong, though it agrees with the earlier answers
+
+    @property
+    def is_mistake(self) -> bool:
+        """Whether a mistake was made here, and not just carried here."""
+        return self.outcome == WRONG and not self.no_work
+
+    @property
+    def text(self) -> str:
+        return f"{self.outcome}:{self.slip}" if self.slip else self.outcome
 
 
 def mark_of(judgement: Judgement | None) -> Mark:
     if not judgement:
         return Mark(BLANK)
-    return Mark(REPEATED if judgement.repeated else judgement.verdict, judgement.slip and judgement.slip.name)
+    outcome = REPEATED if judgement.repeated else judgement.verdict
+    return Mark(outcome, judgement.slip and judgement.slip.name, judgement.no_work)
 
 
 @dataclass
@@ -37,6 +48,7 @@ class Grade:
     file: str  # the feedback's name, without its endings
     marks: dict[str, Mark]  # by id
     credit: Fraction  # for an answer that only carries an earlier mistake on
+    fits: int | None = None  # another variant, if the answers are that one's
 
     @property
     def counts(self) -> Counter[str]:
@@ -53,10 +65,12 @@ class Grade:
         return list(dict.fromkeys(mark.slip for mark in self.marks.values() if mark.slip))
 
     @property
-    def leans_on_zeros(self) -> bool:
-        """One 0 follows through to many more, with no work done."""
-        carried = (name for name, mark in self.marks.items() if mark.outcome in (FOLLOW_THROUGH, REPEATED))
-        return 4 * sum(self.student.claims[name].value == 0 for name in carried) > len(self.marks)
+    def mistakes(self) -> int:
+        return sum(mark.is_mistake for mark in self.marks.values())
+
+    @property
+    def no_work(self) -> int:
+        return sum(mark.no_work for mark in self.marks.values())
 
     def row(self, slips: str) -> list[str | float]:
         student, counts, out_of = self.student, self.counts, len(self.marks)
@@ -85,8 +99,7 @@ def file_names(ids: Iterable[str]) -> list[str]:
 def plain_table(grades: Sequence[Grade], asked: Sequence[str]) -> Rows:
     """For programs and gradebooks: the same in every language."""
     return [[*COLUMNS, *asked]] + [
-        [*grade.row(" ".join(grade.slips)), *(":".join(filter(None, mark)) for mark in grade.marks.values())]
-        for grade in grades
+        [*grade.row(" ".join(grade.slips)), *(mark.text for mark in grade.marks.values())] for grade in grades
     ]
 
 
@@ -107,21 +120,40 @@ def _typed(grade: Grade, name: str) -> str | Shaded:
     return Shaded(text, shade) if shade else text
 
 
+class Trouble(NamedTuple):
+    """How many students lost one question, and how."""
+
+    id: str
+    wrong: int
+    blank: int
+    slip: str | None  # the commonest that was named
+    slipped: int  # those with that slip
+
+
+def _trouble(name: str, marks: list[Mark]) -> Trouble:
+    mistakes = [mark for mark in marks if mark.is_mistake]
+    slips = Counter(mark.slip for mark in mistakes if mark.slip)
+    slip, slipped = slips.most_common(1)[0] if slips else (None, 0)
+    return Trouble(name, len(mistakes), marks.count(Mark(BLANK)), slip, slipped)
+
+
 class Summary:
     def __init__(self, grades: Sequence[Grade]) -> None:
         self.present = [grade for grade in grades if grade.student.claims]
         self.absent = [grade.student for grade in grades if not grade.student.claims]
-        self.zeros = [grade.student for grade in grades if grade.leans_on_zeros]
+        self.misfits = [grade for grade in grades if grade.fits]
+        self.idle = [
+            grade.student for grade in grades if not grade.fits and 4 * grade.no_work > len(grade.marks)
+        ]
         self.scores = sorted(grade.score for grade in self.present)
         counts = Counter(slip for grade in self.present for slip in grade.slips)
         self.slips = sorted(counts.items(), key=lambda item: (-item[1], NAMES.index(item[0])))
-        marks = [item for grade in self.present for item in grade.marks.items()]
         self.unexplained = sum(Mark(WRONG) in grade.marks.values() for grade in self.present)
-        # Where mistakes were made, not where they were carried to.
-        self.hardest = Counter(name for name, mark in marks if mark.outcome == WRONG).most_common()
-        self._slips_at = Counter(
-            (name, mark.slip) for name, mark in marks if mark.outcome == WRONG and mark.slip
-        )
+        self.blanks = sum(grade.counts[BLANK] for grade in self.present)
+        self.unfinished = sum(BLANK in grade.counts for grade in self.present)
+        asked = grades[0].marks if grades else ()
+        troubles = (_trouble(name, [grade.marks[name] for grade in self.present]) for name in asked)
+        self.hardest = sorted((t for t in troubles if t.wrong or t.blank), key=lambda t: -t.wrong - t.blank)
 
     @property
     def mean(self) -> float:
@@ -130,6 +162,3 @@ class Summary:
     @property
     def median(self) -> float:
         return (self.scores[len(self.scores) // 2] + self.scores[(len(self.scores) - 1) // 2]) / 2
-
-    def usual_slip(self, asked: str) -> str | None:
-        return next((slip for (name, slip), _ in self._slips_at.most_common() if name == asked), None)

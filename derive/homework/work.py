@@ -36,9 +36,14 @@ class Work:
         self._drift, self._to_zero = drift, to_zero
         self._changed, self._unchanged = changed or {}, unchanged
         self._results: dict[Variable, Span | None] = {}
+        # Many slips make the same change to one line, and it is worked once for them all.
+        self._lines: dict[tuple[object, ...], Span | None] = unchanged._lines if unchanged else {}
 
     def but(self, changed: Rules) -> "Work":
         return Work(self.rules, self.known, self._drift, self._to_zero, changed, self)
+
+    def rule(self, variable: Variable) -> Rule:
+        return self._changed.get(variable) or self.rules[variable]
 
     def carried(self, variable: Variable) -> Span | None:
         return self.known.get(variable) or self.result(variable)
@@ -52,7 +57,7 @@ class Work:
         stack, opened = [wanted], set()
         while stack:
             variable = stack[-1]
-            rule = self._changed.get(variable) or self.rules[variable]
+            rule = self.rule(variable)
             if variable not in opened:
                 opened.add(variable)
                 stack += [v for v in rule.operands if v not in known and v not in results and v not in opened]
@@ -68,8 +73,16 @@ class Work:
         spans = [operand for operand in operands if operand]
         if len(spans) < len(operands):
             return None
+        is_changed = variable in self._changed
+        line = (variable, rule.expr, is_changed, *spans)
+        if line not in self._lines:
+            result = self._evaluate(variable, rule.expr, spans)
+            # Drift is measured on the right formulas, and says nothing about another.
+            self._lines[line] = result if is_changed or not result else self._drift.narrowed(variable, result)
+        return self._lines[line]
+
+    def _evaluate(self, variable: Variable, expr: Expr, operands: list[Span]) -> Span | None:
         try:
-            result = self._drift.paper(variable, self._to_zero).evaluate(rule.expr, spans)
+            return self._drift.paper(variable, self._to_zero).evaluate(expr, operands)
         except Undefined:
             return None
-        return self._drift.narrowed(variable, result)
