@@ -36,7 +36,7 @@ def harvest(reach, name):
     """Each id in an explanation, with its line's result if it has one. The Chinese has no other Latin."""
     text = explanation(reach, name)
     results = re.findall(rf"(?m)^  ({ID.pattern}) [=≈](?:.*[=≈])? (-?[\d.]+)(?:   \(.*)?$", text)
-    return dict.fromkeys(ID.findall(text)) | dict(results)
+    return dict.fromkeys(found for found in ID.findall(text) if found != "pi") | dict(results)
 
 
 @pytest.mark.parametrize("source", SOURCES)

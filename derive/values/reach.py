@@ -17,6 +17,7 @@ from derive.values.program import Program, Settle, Values, needed_for
 from derive.values.training import Trainer
 
 FOLLOWED = 3  # updates that somebody may work by hand, so that marking follows each of their equations
+BY_HAND = 1_000  # equations in a step: nobody works a larger one twice
 
 _AT_STEP = re.compile(r"(.+?)(?:@([0-9]{1,18}))?")
 _DERIVATIVE = re.compile(r"(?i)d([^/#]+)/d([^/#]+)(#[0-9]+)?")
@@ -75,7 +76,8 @@ class Reach:
         wanted = [v for v in variables if v not in base.equations and v not in base.givens]
         if not wanted:
             return base
-        early = [v for v in wanted if v.step <= FOLLOWED and not self._is_fixed(v)]
+        last = FOLLOWED if len(self._network.step) <= BY_HAND else 0
+        early = [v for v in wanted if v.step <= last and not self._is_fixed(v)]
         with self._refusing():
             equations = self._from_the_start(early)
             program = Program(equations)
