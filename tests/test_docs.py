@@ -15,6 +15,7 @@ from derive.commands import main
 from derive.commands.arguments import COMMANDS, parser
 from derive.config.keys import ACTIVATIONS, CONFIG, LAYER, LOSSES
 from derive.formats import NAMES
+from derive.values.reach import Reach
 
 PATHS = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 PAGES = {path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8") for path in sorted(PATHS)}
@@ -110,9 +111,11 @@ def test_the_json_is_an_excerpt_of_the_references():
 
 def test_each_id_in_the_table_exists():
     variants = [("l2=0.1", "optimizer=adam", "steps=50"), ("optimizer=momentum",)]
-    known = {name for settings in variants for name in handbook_of("reference", *settings).derivation.ids}
-    known |= set(handbook_of("xor", "steps=1").derivation.ids)
-    assert set(first_column(section("docs/commands.md", "## Ids"))) - known == set()
+    books = [*(handbook_of("reference", *settings) for settings in variants), handbook_of("xor", "steps=1")]
+    unknown = set(first_column(section("docs/commands.md", "## Ids")))
+    unknown -= {name for book in books for name in book.derivation.ids}
+    for name in unknown:  # Those that are worked out on demand.
+        assert Reach(books[0].derivation).find(name).id == name
 
 
 def anchors(text):

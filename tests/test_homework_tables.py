@@ -195,12 +195,14 @@ def test_check_names_the_damage_too(check):
         ("student;variant;L\n2,02412E+11;1;0,5\n", "last digits are lost"),
         ("student,variant,L\n2E+11,1,0.5\n2E+11,1,0.5\n", "A3: a spreadsheet has rounded"),
         (workbook(["student", "variant", "L"], [110105200401011230, 1, 0.5]), "last digits are lost"),
+        ('student,variant,L\n"202,412,345,678",1,0.5\n', "written this student number as an amount"),
+        ("student,variant,L\n202412345678.00,1,0.5\n", "written this student number as an amount"),
         ("student,variant,L\n12-Mar,1,0.5\n", "turned this student number into a date"),
         ("student,variant,L\n####,1,0.5\n", "where the student number does not fit"),
         ("student,variant,L\n1,#REF!,0.5\n", "B2: '#REF!' is a spreadsheet's error"),
         ("student,variant,id,value\n1,1,#NAME?,0.5\n", "C2: '#NAME?' is a spreadsheet's error"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_damaged_student_number_variant_or_id_is_refused(roll, content, message):
     with pytest.raises(Refusal, match=re.escape(message)):

@@ -25,6 +25,7 @@ _DATE = re.compile(rf"(?i)(?:{'|'.join(_DAYS)})(?:[ T]{_CLOCK})?|{_CLOCK}")
 # A student number may well look like 2024-01-15 or jan.01, so only the spreadsheet's own spellings count.
 _LABEL_DATE = re.compile(rf"\d{{1,2}}-(?i:{_MONTH})|(?=[A-Z][a-z]{{2}}-)(?i:{_MONTH})-\d\d|{_EAST_ASIAN}")
 _ERROR = re.compile(r"#[^\s#]{2,12}[!?]|#N/[AD]|#NV|Err:\d{3}")
+_AMOUNT = re.compile(r"\d{1,3}(?:[,\xa0\u202f]\d{3}){2,}(?:[.,]0+)?|\d{5,}[.,]0+")
 _SHORTENED = re.compile(r"(?i)\d(?:[.,]\d+)?e\+\d+")
 
 
@@ -42,6 +43,8 @@ def check_label(cell: Cell, what: str) -> None:
         cause = f"a spreadsheet has turned this {what} into a date, {quoted(cell.text)}."
     elif _SHORTENED.fullmatch(cell.text) or (cell.kind == "number" and len(cell.text) > KEPT_DIGITS):
         cause = f"a spreadsheet has rounded this {what} to {quoted(cell.text)}, and its last digits are lost."
+    elif _AMOUNT.fullmatch(cell.text):
+        cause = f"a spreadsheet has written this {what} as an amount, {quoted(cell.text)}."
     else:
         return
     cure = "Use the file as it was before, or format the column as text and fill it in again."
