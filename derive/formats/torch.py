@@ -1,6 +1,8 @@
 """A PyTorch script that rebuilds the network and asserts the handbook's gradients."""
 
+import builtins
 import re
+import sys
 from collections.abc import Sequence
 from keyword import iskeyword
 
@@ -12,8 +14,10 @@ from derive.equations.losses import PARTNERS, loss_form
 from derive.equations.variable import Variable, Vector
 from derive.formats import Files
 from derive.formats.handbook import Handbook
+from derive.refusal import Fault, Refusal
 from derive.values.arithmetic import Number
-from derive.values.rounding import in_full
+from derive.values.derivation import Derivation
+from derive.values.rounding import in_full, significant
 from derive.working.calculator import worked_out
 from derive.working.printers import Place, Python
 
@@ -23,6 +27,7 @@ WIDTH = 84
 
 def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
     derivation = handbook.derivation
+    _check_range(derivation)
 
     def literal(entries: Vector, gradients: bool = False) -> str:
         wanted = (derivation.network.gradient(entry) if gradients else entry for entry in entries)
@@ -48,6 +53,18 @@ def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
     yield f"{stem}.torch.py", re.sub(r"\n{4,}", "\n\n\n", script).encode() + b"\n"
 
 
+def _check_range(derivation: Derivation) -> None:
+    network = derivation.network
+    forward = (equation.variable for equation in network.forward)
+    for variable in (*forward, *map(network.gradient, network.parameters)):
+        if abs(value := derivation.unrounded[variable]) > sys.float_info.max:
+            message = (
+                f"{variable.id} is {significant(value, 3).text}, but PyTorch's numbers end at 1.8e308, so no "
+                "script can check it. Use smaller numbers, or leave out the format 'torch'."
+            )
+            raise Refusal(Fault(derivation.config.source, 0, message))
+
+
 def _number(value: Number) -> str:
     numeral = in_full(value, 15)
     text = numeral.text if numeral else f"{float(value):.15g}"
@@ -67,12 +84,14 @@ def _bracketed(array: str | tuple[object, ...], indent: str = "") -> str:
 def _name(variable: Variable) -> str:
     """Names of the user's start with a letter, so a leading underscore can't clash with another."""
     name = variable.whole.id
-    return f"_{name}" if iskeyword(name) or name in _OWN else name
+    return f"_{name}" if iskeyword(name) or name in _OWN or name in vars(builtins) else name
 
 
 class _Torch(Python):
     def print(self, expr: Expr, place: Place = Place.ALONE) -> str:
-        if not expr.free_symbols and not expr.is_Rational:  # PyTorch's functions take only tensors.
+        # PyTorch's functions take only tensors, and its operators only integers of 64 bits.
+        is_short = expr.is_Rational and max(abs(expr.p), expr.q) < 10**15
+        if not expr.free_symbols and not is_short:
             return self.numeral(_number(worked_out(expr, [])), place)
         return super().print(expr, place)
 

@@ -3,7 +3,8 @@
 A number is a gmpy2 `mpq` (exact) or `mpfr` (not exact).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from functools import reduce
 from operator import add
 from typing import Any, TypeVar
@@ -17,10 +18,12 @@ T = TypeVar("T")
 DIGITS = 50
 BITS = 256  # 50 digits, and the guard bits
 GUARD_BITS = 90
-MOST_BITS = 32_768
+MOST_DIGITS = 100_000  # of the working
+ERF_BITS = 2_048  # more would take MPFR seconds, and the finest nudge of the gradient check needs fewer
 EXACT_BITS = 1_000  # a longer fraction is no longer kept exact
 LARGEST_EXPONENT = 10**6
 ZERO, ONE = mpq(0), mpq(1)
+_most_digits = ContextVar("most_digits", default=MOST_DIGITS)
 
 
 class Undefined(ArithmeticError):
@@ -51,28 +54,41 @@ def kept(number: Number) -> Number:
     return number
 
 
-def precisely(work: Callable[[], T], bits: int = BITS) -> T:
+def precisely(work: Callable[[], T], bits: int = BITS, most_digits: int = MOST_DIGITS) -> T:
     """Run `work`, and run it again with more digits whenever an exponential asks for them."""
     while True:
+        outer = _most_digits.set(most_digits)
         try:
             with gmpy2.context(precision=bits):
                 return work()
         except _TooFewBits as wanted:
-            bits = min(MOST_BITS, max(2 * bits, wanted.args[0]))
-        except Undefined:
-            if bits != MOST_BITS:
-                raise
-            bits *= 8  # Perhaps 1 − σ(z) was lost for want of digits. These are too slow to use unasked.
+            bits = wanted.args[0]
+        finally:
+            _most_digits.reset(outer)
+
+
+def granted(needed: Number, ample: int, most_digits: int) -> int:
+    """The bits to work with. Fewer than are needed would turn small values into false zeros."""
+    most = most_digits * 10 // 3
+    if needed > most:
+        raise Undefined(
+            f"values lie so far apart that the working is past the limit of {most_digits:,} digits"
+        )
+    return min(most, max(int(needed), ample))
+
+
+def spread(numbers: Iterable[Number]) -> int:
+    """How many binary places lie between the largest and the smallest of these and 1."""
+    places = {0, *(gmpy2.get_exp(mpfr(number)) for number in numbers if number)}
+    return int(max(places) - min(places))
 
 
 def _reach(exponent: Number) -> None:
-    """σ(z) lies within exp(−z) of 1, so 1 − σ(z) keeps 50 digits only if the working has more."""
+    """tanh z, or a softmax of ±z, lies about exp(−2z) from 1. To keep 50 digits of that takes more."""
     if (size := abs(exponent)) > 16:
-        if size > LARGEST_EXPONENT:
-            raise Undefined(f"it needs e to a power past the limit of ±{LARGEST_EXPONENT:,}")
-        wanted = min(MOST_BITS, BITS + 3 * int(size))
-        if gmpy2.get_context().precision < wanted:
-            raise _TooFewBits(wanted)
+        bits, needed = gmpy2.get_context().precision, BITS + 3 * size
+        if bits < needed:
+            raise _TooFewBits(granted(needed, 2 * bits, _most_digits.get()))
 
 
 class Arithmetic:
@@ -117,8 +133,13 @@ class Arithmetic:
         return gmpy2.tanh(x) if x else ZERO
 
     def erf(self, x: Number) -> Number:
+        """Far from 0 it is found from its distance to ±1, which needs few digits."""
         _reach(x * x / 2)
-        return gmpy2.erf(x) if x else ZERO
+        with gmpy2.context(precision=min(gmpy2.get_context().precision, ERF_BITS)):
+            if abs(x) < 4:
+                return gmpy2.erf(mpfr(x)) if x else ZERO
+            distance = gmpy2.erfc(abs(mpfr(x)))
+        return 1 - distance if x > 0 else distance - 1
 
     def sin(self, x: Number) -> Number:
         return self._turned(gmpy2.sin, x) if x else ZERO

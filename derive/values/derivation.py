@@ -29,9 +29,9 @@ class Derivation:
         self.network = network = Network(config)
         self.givens = givens(network)
         self.settle = self.settler(network)
-        program = Program(network.equations)
+        program = Program(network.equations, runs=config.steps)
         try:
-            self.unrounded = self.givens | program(self.givens)
+            self.unrounded = self.givens | program.lossless(self.givens)
             self.check = verify(network, self.unrounded)
             self.values = self.givens | program(self.givens, self.settle) if self.settle else self.unrounded
         except Undefined as error:

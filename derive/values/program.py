@@ -13,11 +13,26 @@ from derive.equations.equation import Equation
 from derive.equations.form import POSITION, slots
 from derive.equations.functions import Expr, Named
 from derive.equations.variable import Variable
-from derive.values.arithmetic import BITS, TRUE, Arithmetic, Number, Undefined, kept, precisely
+from derive.values.arithmetic import (
+    BITS,
+    MOST_DIGITS,
+    TRUE,
+    Arithmetic,
+    Number,
+    Undefined,
+    granted,
+    kept,
+    precisely,
+    spread,
+)
 
 Values = dict[Variable, Number]
 Function = Callable[[Sequence[Number]], Any]
 Settle = Callable[[Variable, Number], Number]
+
+USUAL_DIGITS = 10_000  # the most for the working, unless the program is so small that it can afford more
+AFFORDED = 8_000_000  # digits × operands × runs
+USUAL_SPREAD = 80  # bits. Even a product of two such values survives being added to a large one.
 
 
 @lru_cache(maxsize=4096)
@@ -55,7 +70,7 @@ def _unreal(*_: Number) -> Number:
 
 
 class Program:
-    def __init__(self, equations: Sequence[Equation], arithmetic: Arithmetic = TRUE) -> None:
+    def __init__(self, equations: Sequence[Equation], arithmetic: Arithmetic = TRUE, runs: int = 1) -> None:
         self.results = [equation.variable for equation in equations]
         computed = set(self.results)
         used = dict.fromkeys(operand for equation in equations for operand in equation.operands)
@@ -65,6 +80,8 @@ class Program:
         self._steps = [
             (e.variable, functions[e.form], [self.place[v] for v in e.operands]) for e in equations
         ]
+        work = runs * sum(len(equation.operands) for equation in equations)
+        self._most_digits = min(MOST_DIGITS, max(USUAL_DIGITS, round(AFFORDED // (work or 1), -3)))
 
     def __call__(
         self, givens: Mapping[Variable, Number], settle: Settle | None = None, bits: int = BITS
@@ -72,9 +89,19 @@ class Program:
         """Every value. `settle` may replace each result before it is carried on, as rounding does."""
         return dict(zip(self.place, self.run([givens[v] for v in self.inputs], settle, bits), strict=True))
 
+    def lossless(self, givens: Mapping[Variable, Number]) -> Values:
+        """Every value, with digits enough that a small one is never lost beside a large one."""
+        bits = BITS
+        while True:
+            values = self(givens, bits=bits)
+            apart = spread(values.values())
+            if (needed := BITS + apart - USUAL_SPREAD) <= bits:
+                return values
+            bits = granted(needed, BITS + 2 * apart, self._most_digits)
+
     def run(self, inputs: list[Number], settle: Settle | None = None, bits: int = BITS) -> list[Number]:
         """The same, by position in `place`, for loops that can't afford a dict."""
-        return precisely(partial(self.once, inputs, settle), bits)
+        return precisely(partial(self.once, inputs, settle), bits, self._most_digits)
 
     def once(self, inputs: list[Number], settle: Settle | None = None) -> list[Number]:
         values = inputs.copy()

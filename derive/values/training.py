@@ -30,7 +30,7 @@ class Trainer:
     def __init__(self, network: Network, givens: Values, settle: Settle | None) -> None:
         self._carried, self._settle = network.carried, settle
         wanted = [network.objective, *(variable.after() for variable in network.carried)]
-        self.step = step = Program(needed_for(wanted, network.step))
+        self.step = step = Program(needed_for(wanted, network.step), runs=network.config.steps)
         self._loss = step.place[network.objective]
         self._handed_on = [(step.place[v], step.place[v.after()]) for v in network.carried]
         self.first = [givens[variable] for variable in step.inputs]
