@@ -11,6 +11,7 @@ _ACTIVATIONS = {
     **{"ReLU": "relu", "LeakyReLU": "leaky_relu", "Sigmoid": "sigmoid", "Tanh": "tanh"},
     **{"Softplus": "softplus", "SiLU": "silu", "GELU": "gelu", "Softmax": "softmax"},
 }
+_PARAMETERS = ("weight", "bias", "weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0")
 _POOL = {"padding": 0, "ceil_mode": False}
 _USUAL: dict[str, dict[str, object]] = {  # options that must have these values
     "Conv2d": {"dilation": 1, "groups": 1, "padding_mode": "zeros"},
@@ -29,6 +30,18 @@ class _Unsupported(Exception):
     pass
 
 
+def refusal(message: str) -> Refusal:
+    return Refusal(Fault(NAME, 0, message))
+
+
+def as_input(module: Any, sample: Any) -> Any:
+    """A copy of the sample, of the same type as the module's parameters."""
+    import torch
+
+    like = next(module.parameters(), torch.zeros(0, dtype=torch.float32))
+    return torch.as_tensor(numbers(sample), dtype=like.dtype, device=like.device).detach().clone()
+
+
 def numbers(value: Any) -> Any:
     """A float32 has its shortest spelling, so that 0.1 stays 0.1. Anything but a tensor is left alone."""
     if not hasattr(value, "requires_grad"):
@@ -44,18 +57,16 @@ def numbers(value: Any) -> Any:
 
 
 def layers_of(module: Any, sample: Any) -> tuple[list[Keys], tuple[int, ...]]:
-    """The layers, and the shape of what the module makes of the sample."""
+    """The layers, which hold the module's own tensors, and the shape of its output for the sample."""
     import torch
 
     if type(module) is not torch.nn.Sequential:
-        raise Refusal(
-            Fault(NAME, 0, f"{type(module).__name__} is not an nn.Sequential. Wrap its layers in one.")
-        )
+        raise refusal(f"{type(module).__name__} is not an nn.Sequential. Wrap its layers in one.")
     weights = [weight for _, weight in module.named_parameters(remove_duplicate=False)]
     if len(set(weights)) < len(weights):
-        raise Refusal(Fault(NAME, 0, "two modules share a parameter, which a config can't say. Untie them."))
+        raise refusal("two modules share a parameter, which a config can't say. Untie them.")
     layers: list[Keys] = []
-    values = torch.as_tensor(sample).to(weights[0] if weights else torch.float32, copy=True)
+    values = as_input(module, sample)
     for place, part in _parts(module, torch.nn.Sequential):
         kind = type(part).__name__
         try:
@@ -65,11 +76,9 @@ def layers_of(module: Any, sample: Any) -> tuple[list[Keys], tuple[int, ...]]:
             with torch.no_grad():
                 values = part(values)[0] if kind == "RNN" else part(values)
         except _Unsupported as cause:
-            raise Refusal(Fault(NAME, 0, f"module {place}, {kind}, {cause}.")) from None
+            raise refusal(f"module {place}, {kind}, {cause}.") from None
         except RuntimeError as error:
-            raise Refusal(
-                Fault(NAME, 0, f"module {place}, {kind}, does not fit its input: {error}")
-            ) from None
+            raise refusal(f"module {place}, {kind}, does not fit its input: {error}") from None
     return layers, tuple(values.shape)
 
 
@@ -85,6 +94,12 @@ def _parts(module: Any, sequential: type, prefix: str = "") -> Iterator[tuple[st
 def _add(layers: list[Keys], kind: str, part: Any, rank: int) -> None:
     for option, usual in _USUAL.get(kind, {}).items():
         _require(option, _one(part, option), _one(part, option) == usual)
+    for name in _PARAMETERS:
+        if hasattr(vars(part).get(name), "requires_grad"):  # A true parameter is not a plain attribute.
+            raise _Unsupported(
+                f"computes its '{name}' from other tensors, as pruning does, and so takes another step. "
+                "Make it a parameter again, as torch.nn.utils.prune.remove does"
+            )
     if kind == "Identity" or (kind == "Dropout" and not (part.training and part.p)):
         return
     if kind == "Softmax":
@@ -119,12 +134,12 @@ def _one(part: Any, option: str) -> Any:
 
 def _trained(weight: Any) -> Any:
     _require("requires_grad", False, weight is None or weight.requires_grad)
-    return numbers(weight)
+    return weight
 
 
 def _weighted(weight: Any, bias: Any) -> Keys:
     frozen = {"train_bias": False} if bias is not None and not bias.requires_grad else {}
-    return {"weights": _trained(weight), "bias": numbers(bias), **frozen}
+    return {"weights": _trained(weight), "bias": bias, **frozen}
 
 
 def _conv(part: Any) -> Keys:
@@ -143,11 +158,14 @@ def _pool(kind: str, part: Any) -> Keys:
 
 
 def _rnn(part: Any) -> Keys:
-    keys = _weighted(part.weight_ih_l0, part.bias_ih_l0 + part.bias_hh_l0 if part.bias else None)
+    bias, second = (part.bias_ih_l0, part.bias_hh_l0) if part.bias else (None, None)
+    if part.bias and part.bias_ih_l0.requires_grad != part.bias_hh_l0.requires_grad:
+        raise _Unsupported("trains only one of its two biases. Train both, or neither")
     return {
         "type": "rnn",
-        **keys,
+        **_weighted(part.weight_ih_l0, bias),
         "recurrent": _trained(part.weight_hh_l0),
+        "recurrent_bias": second,
         "activation": part.nonlinearity,
         "output": "all",
     }
