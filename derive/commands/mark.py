@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from derive.commands.delivery import Delivery, Finished, finished
 from derive.commands.options import only_formats, read_choices
 from derive.commands.workers import in_parallel
-from derive.config import load_config
+from derive.config import load_variant
 from derive.config.document import Node
 from derive.config.fields import Number, noting
 from derive.config.keys import LANGUAGES
@@ -124,7 +124,7 @@ def _check_variants(folder: Path, students: list[Student]) -> None:
     faults: list[Fault] = []
     for number in {student.variant for student in students if student.variant}:
         with noting(faults):
-            load_config(variant_path(folder, number))
+            load_variant(variant_path(folder, number))
     if faults:
         raise Refusal(*faults)
 
@@ -133,7 +133,7 @@ def _check_variants(folder: Path, students: list[Student]) -> None:
 def _problem(scheme: Scheme, number: int) -> "Problem":
     from derive.homework.pages import Problem
 
-    return Problem(load_config(variant_path(scheme.folder, number)), scheme.asked, scheme.templates)
+    return Problem(load_variant(variant_path(scheme.folder, number)), scheme.asked, scheme.templates)
 
 
 @cache

@@ -18,6 +18,12 @@ from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted, suggestion
 
 Schema = dict[str, Any]
 NOTHING = ("none", "null", "~", "false", "no")
+# The reader takes every scalar as text, but an editor's YAML gives these their own types.
+SCALAR = ["string", "number", "boolean", "null"]
+DEFINITIONS = {"number": {"type": ["number", "string"], "pattern": numerals.PATTERN}}
+_NUMBER = {"$ref": "#/definitions/number"}
+_TYPED = {"true": True, "false": False, "null": None, "1": 1, "0": 0}
+_FULL_WIDTH = 0xFEE0  # from an ASCII character to its full-width form
 
 
 @contextmanager
@@ -34,6 +40,17 @@ def noting(faults: list[Fault]) -> Iterator[None]:
 def folded(name: str) -> str:
     """A name without its letter case, width or word separators."""
     return re.sub(r"(?<=.)[-_ ]", "", unicodedata.normalize("NFKC", name[:100]).casefold())
+
+
+def spellings(*names: str) -> str:
+    """A pattern for the texts that fold to one of these names. JSON Schema has no flag to ignore case."""
+
+    def letter(c: str) -> str:
+        cases = dict.fromkeys(c + c.upper())
+        wide = (chr(ord(case) + _FULL_WIDTH) for case in cases if case.isascii())
+        return f"[{''.join((*cases, *wide))}][-_ ]*"
+
+    return "(" + "|".join("".join(map(letter, folded(name))) for name in names) + ")"
 
 
 def lookup(text: str, names: Mapping[str, Sequence[str]]) -> str | None:
@@ -74,7 +91,7 @@ class Text(Field):
         return text
 
     def schema(self) -> Schema:
-        return {"type": ["string", "number"], "maxLength": self.most}
+        return {"type": SCALAR, "maxLength": self.most}
 
 
 @dataclass
@@ -94,7 +111,7 @@ class Number(Field):
         return number
 
     def schema(self) -> Schema:
-        return {"type": ["number", "string"], "pattern": numerals.PATTERN, **self.bounds}
+        return {"allOf": [_NUMBER], **self.bounds} if self.bounds else _NUMBER
 
 
 class Whole(Number):
@@ -120,11 +137,16 @@ class Choice(Field):
         cure = slip_in(text) or suggestion(text.lower(), self.names)
         raise node.refusal(f"{quoted(text)} is not a known '{key}'. {cure}")
 
+    @property
+    def words(self) -> list[str]:
+        return [word for name, others in self.names.items() for word in (name, *others)]
+
     def schema(self) -> Schema:
         # Editors complete from the enum; the pattern lets synonyms pass, in any letter case.
-        spellings = [word for name, others in self.names.items() for word in (name, *others)]
-        pattern = "|".join("[-_ ]?".join(f"[{c}{c.upper()}]" for c in folded(word)) for word in spellings)
-        return {"anyOf": [{"enum": list(self.names)}, {"type": "string", "pattern": f"^({pattern})$"}]}
+        offered = [name for name in self.names if name not in _TYPED]
+        typed = [_TYPED[word] for word in self.words if word in _TYPED]
+        spelt = {"type": "string", "pattern": rf"^\s*{spellings(*self.words)}\s*$"}
+        return {"anyOf": [{"enum": [*offered, *typed]}, spelt]}
 
 
 class Flag(Choice):
@@ -133,9 +155,6 @@ class Flag(Choice):
 
     def read(self, node: Node, key: str) -> bool:
         return bool(super().read(node, key) == "true")
-
-    def schema(self) -> Schema:
-        return {"type": "boolean"}
 
 
 class Several(Choice):
@@ -150,8 +169,9 @@ class Several(Choice):
         return tuple(dict.fromkeys(each(parts, lambda part: Choice.read(self, part, key))))
 
     def schema(self) -> Schema:
-        one = super().schema()
-        return {"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]}
+        one, name = super().schema(), spellings(*self.words)
+        with_commas = {"type": "string", "pattern": rf"^(\s*{name}\s*(,|$))+$"}
+        return {"anyOf": [one, with_commas, {"type": "array", "items": one, "minItems": 1}]}
 
 
 @dataclass
@@ -164,7 +184,8 @@ class OrNone(Field):
         return None if (node.text or "").lower() in NOTHING else self.value.read(node, key)
 
     def schema(self) -> Schema:
-        return {"anyOf": [self.value.schema(), {"enum": ["none", None, False]}]}
+        spelt = {"type": "string", "pattern": f"^{spellings(*NOTHING)}$"}
+        return {"anyOf": [self.value.schema(), {"enum": ["none", None, False]}, spelt]}
 
 
 def each(nodes: Sequence[Node], read: Callable[[Node], Any]) -> tuple[Any, ...]:

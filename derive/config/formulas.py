@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from derive.config import limits
 from derive.config.document import Node
-from derive.config.fields import Choice, Field, Schema, each, lookup, scalar
+from derive.config.fields import SCALAR, Choice, Field, Schema, each, lookup, scalar
 from derive.config.numerals import read_number
 from derive.refusal import quoted, suggestion
 
@@ -30,6 +30,8 @@ ONE_ARGUMENT = ("exp", "log", "ln", "sqrt", "sin", "cos", "abs")
 ACTIVATIONS = ("identity", "relu", "leaky_relu", "sigmoid", "tanh", "softplus", "silu", "gelu")
 FUNCTIONS = (*ONE_ARGUMENT, *ACTIVATIONS, "max", "min")
 CONSTANTS = {"pi": math.pi, "e": math.e}  # unless the user has a variable of that name
+# The operations in a function's own formula, and how often that repeats its argument.
+_WRITTEN_OUT = {"gelu": (8, 2), "silu": (4, 2), "sigmoid": (3, 1), "softplus": (3, 1)}
 
 
 class Call(NamedTuple):
@@ -61,6 +63,11 @@ def parse_formula(text: str) -> Tree:
         place = "ends too soon" if ended else f"can't be read from {quoted(text[error.pos_in_stream :])} on"
         raise ValueError(f"it {place}. Write it as 2*x + (y - 1)^2, with * for each product.") from None
     _check_size(tree, 0, 1)
+    if (count := _operations(tree)) > limits.OPERATIONS:
+        raise ValueError(
+            f"with its derivatives it takes {count:,} operations, past the limit of {limits.OPERATIONS:,}. "
+            "Split it into several formulas."
+        )
     return tree
 
 
@@ -104,17 +111,44 @@ def _exponent(tree: Tree) -> float:
     return math.prod(sizes) if tree.name == "multiply" else sum(sizes)
 
 
+def operations(text: str) -> int:
+    """About how many it takes to write out a formula and its derivatives."""
+    return _operations(parse_formula(text))
+
+
+def _operations(tree: Tree) -> int:
+    return _length(tree) + sum(_derivative_length(tree, name) for name in set(_names(tree)))
+
+
+@cache
+def _length(tree: Tree) -> int:
+    if not isinstance(tree, Call):
+        return 0
+    own, copies = _WRITTEN_OUT.get(tree.name, (1, 1))
+    return own + copies * sum(map(_length, tree.arguments))
+
+
+def _derivative_length(tree: Tree, name: str) -> int:
+    if not isinstance(tree, Call):
+        return int(tree == name)
+    inner = [(argument, n) for argument in tree.arguments if (n := _derivative_length(argument, name))]
+    if tree.name == "multiply":  # Each factor's derivative is multiplied by the other factor.
+        return sum(n + _length(tree) - _length(argument) for argument, n in inner)
+    is_sum = tree.name in ("add", "subtract", "negate")
+    return sum(n + (0 if is_sum else _length(tree)) for _, n in inner)
+
+
 def names_in(text: str) -> list[str]:
     """In the order in which they are first used."""
+    return list(dict.fromkeys(_names(parse_formula(text))))
 
-    def walk(tree: Tree) -> Iterator[str]:
-        if isinstance(tree, Call):
-            for argument in tree.arguments:
-                yield from walk(argument)
-        elif isinstance(tree, str):
-            yield tree
 
-    return list(dict.fromkeys(walk(parse_formula(text))))
+def _names(tree: Tree) -> Iterator[str]:
+    if isinstance(tree, Call):
+        for argument in tree.arguments:
+            yield from _names(argument)
+    elif isinstance(tree, str):
+        yield tree
 
 
 def unknown_name(text: str, known: Collection[str]) -> str | None:
@@ -135,7 +169,7 @@ class Formula(Field):
         return text
 
     def schema(self) -> Schema:
-        return {"type": ["string", "number"], "maxLength": limits.TEXT}
+        return {"type": SCALAR, "maxLength": limits.TEXT}
 
 
 @dataclass
@@ -201,4 +235,4 @@ class Names(Field):
         return tuple(dict.fromkeys(each(items, lambda item: read_name(item, key))))
 
     def schema(self) -> Schema:
-        return {"type": ["string", "array"], "items": {"type": "string"}}
+        return {"type": [*SCALAR, "array"], "items": {"type": SCALAR}}

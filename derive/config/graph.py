@@ -3,7 +3,8 @@
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from derive.config.formulas import names_in, unknown_name
+from derive.config import limits
+from derive.config.formulas import names_in, operations, unknown_name
 from derive.config.model import Optimizer
 from derive.config.sections import Entries
 from derive.config.symbols import name_parts
@@ -13,6 +14,7 @@ KEYS = ("variables", "formulas", "train")
 NETWORK_KEYS = ("input", "target", "layers", "loss", "reduction", "l2", "l2_bias", "seed")
 # The update's own ids, which a name of the user's would hide.
 _TAKEN = {"rmsprop": ("alpha", "eps"), "adam": ("beta1", "beta2", "eps", "t")}
+_UPDATE = 10  # operations, for each trained variable
 
 
 def read_graph(entries: Entries, optimizer: Optimizer) -> dict[str, Any]:
@@ -43,11 +45,27 @@ def read_graph(entries: Entries, optimizer: Optimizer) -> dict[str, Any]:
         entries.refuse(
             "train", f"'train' lists '{name}', which is not a variable. {suggestion(name, variables)}"
         )
+    _check_work(entries, sum(operations(text) for _, text in formulas.values()) + _UPDATE * len(train))
     return {
         "variables": {name: value for name, (_, value) in variables.items()},
         "formulas": {name: formulas[name][1] for name in _in_order(entries, formulas)},
         "train": tuple(name for name in variables if name in train),
     }
+
+
+def _check_work(entries: Entries, work: int) -> None:
+    if work > limits.GRAPH_OPERATIONS:
+        entries.refuse(
+            "formulas",
+            f"with their derivatives, these formulas take {work:,} operations, past the limit of "
+            f"{limits.GRAPH_OPERATIONS:,}. Use fewer formulas, or give names to their repeated parts.",
+        )
+    elif (total := work * (entries.get("steps") or 1)) > limits.GRAPH_WORK:
+        entries.refuse(
+            "steps",
+            f"operations × 'steps' is {total:,}, past a formula graph's limit of {limits.GRAPH_WORK:,}. "
+            f"Use at most {limits.GRAPH_WORK // work:,} steps.",
+        )
 
 
 def _in_order(entries: Entries, formulas: dict[str, Any]) -> list[str]:

@@ -1,11 +1,22 @@
 """The one definition of the config. The reader and the JSON Schema both come from it."""
 
 from derive.config import limits
-from derive.config.fields import Array, Choice, Flag, Number, OrNone, Schema, Several, Text, Whole
+from derive.config.fields import (
+    DEFINITIONS,
+    Array,
+    Choice,
+    Flag,
+    Number,
+    OrNone,
+    Schema,
+    Several,
+    Text,
+    Whole,
+)
 from derive.config.formulas import Formula, Named, NameOrFormula, Names
 from derive.config.model import CHAPTERS
 from derive.config.notes import Notes
-from derive.config.sections import Key, Section, Sections
+from derive.config.sections import Key, Section, Sections, having
 from derive.config.symbols import LETTERS, PRESETS, Symbol
 
 LANGUAGES = Several(
@@ -185,4 +196,4 @@ CONFIG = Section(
 
 def json_schema() -> Schema:
     heading = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "backprop-handbook"}
-    return heading | CONFIG.schema() | {"anyOf": [{"required": [key]} for key in ("layers", "formulas")]}
+    return heading | CONFIG.schema() | having("layers", "formulas") | {"definitions": DEFINITIONS}

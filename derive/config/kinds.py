@@ -3,6 +3,8 @@
 from math import prod
 
 from derive.config.arrays import Shape, shape, sized
+from derive.config.formulas import operations
+from derive.config.keys import ACTIVATIONS
 from derive.config.model import LayerConfig
 
 
@@ -29,8 +31,15 @@ def connections(layer: LayerConfig, given: Shape, result: Shape) -> int:
         "layernorm": 8,
     }.get(layer.type, layer.size**2 + 1)
     steps = given[0] if layer.type == "rnn" and layer.output == "last" else 1
+    if layer.activation not in ACTIVATIONS:
+        fan_in += formula_work(layer.activation)
     # A softmax joins each of its units to each other.
     return prod(result) * steps * (fan_in + result[-1] * (layer.activation == "softmax"))
+
+
+def formula_work(text: str) -> int:
+    """In connections, each of which takes about four operations, forward and back."""
+    return operations(text) // 4
 
 
 def _rank(layer: LayerConfig, given: Shape, ranks: tuple[int, ...], wanted: str) -> None:

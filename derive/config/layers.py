@@ -8,6 +8,7 @@ from typing import Any
 from derive.config import limits
 from derive.config.arrays import Shape, at_least, flat, shape, sized
 from derive.config.biases import with_biases
+from derive.config.borrowed import check_layer
 from derive.config.kinds import Misfit, connections, output_shape
 from derive.config.model import BIAS_KEYS, PARAMETER_KEYS, LayerConfig, Vector
 from derive.config.sections import Entries
@@ -37,6 +38,7 @@ class Stack:
     def add(self, typed: Entries) -> None:
         entries = replace(typed, faults=self.faults)
         given, result = self.shapes[-1], None
+        check_layer(entries)
         if layer := self._read(entries):
             try:
                 result = output_shape(layer, given) if given else None

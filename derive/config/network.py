@@ -7,8 +7,10 @@ from typing import Any
 
 from derive.config import limits
 from derive.config.arrays import Shape, at_least, flat, nested, shape, sized
+from derive.config.borrowed import meant_loss
 from derive.config.formulas import names_in
 from derive.config.keys import LOSSES
+from derive.config.kinds import formula_work
 from derive.config.layers import Stack
 from derive.config.model import PARAMETER_KEYS, WEIGHT_KEYS, Config, Matrix
 from derive.config.sections import Entries
@@ -22,7 +24,7 @@ def read_network(entries: Entries) -> dict[str, Any]:
     readings = [_reading(entries, typed, batch) for batch in _may_be_batch(entries, len(shape(typed)))]
     faults, keys = min(readings, key=lambda reading: bool(reading[0]))
     entries.faults += faults
-    _check_probabilities(entries)
+    _check_probabilities(entries, keys["loss"])
     return keys
 
 
@@ -53,9 +55,12 @@ def _reading(typed_entries: Entries, typed: Any, batch: bool) -> tuple[list[Any]
         entries.refuse("target", cause)
     if output and not any(_trained(stack)):
         entries.refuse("layers", "these layers have nothing to train. Add a layer with 'weights'.")
+    loss = meant_loss(entries, output)
+    if output and loss and loss not in LOSSES:
+        stack.work += prod(output) * formula_work(loss)
     _check_work(entries, stack.work * len(samples), len(samples))
     keys = {"input": tuple(map(flat, samples)), "target": target, "layers": tuple(stack.layers)}
-    return stack.faults, keys | {"batch": batch, "shapes": tuple(stack.shapes)}
+    return stack.faults, keys | {"loss": loss, "batch": batch, "shapes": tuple(stack.shapes)}
 
 
 def _trained(stack: Stack) -> Iterator[Any]:
@@ -96,8 +101,8 @@ def target_fault(loss: str, target: Matrix) -> str | None:
     return None
 
 
-def _check_probabilities(entries: Entries) -> None:
-    loss, layers = entries.get("loss"), entries.get("layers")
+def _check_probabilities(entries: Entries, loss: str | None) -> None:
+    layers = entries.get("layers")
     if loss not in ("bce", "cross_entropy") or not layers:
         return
     activation = layers[-1].get("activation", "identity")
@@ -107,6 +112,17 @@ def _check_probabilities(entries: Entries) -> None:
             "loss",
             f"the loss '{loss}' needs outputs that are probabilities. End the last layer with "
             f"`activation: {usual}` and no 'residual'.",
+        )
+
+
+def check_cross_entropy(entries: Entries) -> None:
+    """Sigmoid outputs need not add up to 1, so all of them could be 1 at no cost."""
+    layers = entries.get("layers")
+    if entries.get("loss") == "cross_entropy" and layers and layers[-1].get("activation") == "sigmoid":
+        entries.refuse(
+            "loss",
+            "'cross_entropy' after a sigmoid ignores each output whose target is 0, so a wrong answer can "
+            "have a loss of 0. Write `loss: bce`, or end the last layer with `activation: softmax`.",
         )
 
 

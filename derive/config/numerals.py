@@ -10,8 +10,16 @@ from derive.refusal import quoted
 
 # Not Unicode normalisation, which would turn 10² into 102.
 _ASCII = str.maketrans("０１２３４５６７８９．＋－−–‐‑﹣／⁄ｅＥ", "0123456789.+------//ee")
-_DECIMAL = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-PATTERN = rf"^\s*({_DECIMAL})(?:\s*/\s*({_DECIMAL}))?\s*$"
+
+
+def _any_of(signs: str) -> str:
+    """A pattern for one of these characters, however it is typeset."""
+    return f"[{signs}{''.join(chr(typed) for typed, plain in _ASCII.items() if chr(plain) in signs)}]"
+
+
+_SIGN, _DIGIT, _POINT, _E, _SLASH = map(_any_of, ("-+", "0123456789", ".", "eE", "/"))
+_DECIMAL = rf"{_SIGN}?(?:{_DIGIT}+{_POINT}?{_DIGIT}*|{_POINT}{_DIGIT}+)(?:{_E}{_SIGN}?{_DIGIT}+)?"
+PATTERN = rf"^\s*({_DECIMAL})(?:\s*{_SLASH}\s*({_DECIMAL}))?\s*$"
 _NUMERAL = re.compile(PATTERN)
 
 

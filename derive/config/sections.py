@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from derive.config.document import Node
-from derive.config.fields import Choice, Field, Schema, each, lookup, noting
+from derive.config.fields import Choice, Field, Schema, each, lookup, noting, spellings
 from derive.config.slips import slip_in
 from derive.refusal import Fault, Refusal, quoted, suggestion
 
@@ -27,6 +27,7 @@ class Entries:
     values: dict[str, Any] = field(default_factory=dict)
     places: dict[str, Node] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
+    texts: dict[str, str] = field(default_factory=dict)  # each lone value as it was spelt
 
     def refuse(self, key: str, message: str) -> None:
         self.faults.append(self.places.get(key, self.node).fault(message))
@@ -65,7 +66,7 @@ class Section(Field):
             raise node.refusal(f"{self.noun} must be written as `key: value` lines. {cure}")
         entries = Entries(node)
         for name, (place, value) in self.named(node, entries.faults).items():
-            entries.places[name] = place
+            entries.places[name], entries.texts[name] = place, (value.text or "").strip()
             with noting(entries.faults):
                 entries.values[name] = self.keys[name].value.read(value, name)
         kind = entries.get(self.kind, self.usual)
@@ -104,19 +105,22 @@ class Section(Field):
     def _cure(self, text: str) -> str:
         if slip := slip_in(text):
             return slip[0].upper() + slip[1:]
-        spellings = [word for name, key in self.keys.items() for word in (name, *key.synonyms)]
-        nearest = suggestion(text.lower(), spellings)
+        words = [word for name, key in self.keys.items() for word in (name, *key.synonyms)]
+        nearest = suggestion(text.lower(), words)
         return nearest if nearest.endswith("?") else f"Check its indentation. {suggestion('', self.keys)}"
 
     def schema(self) -> Schema:
+        """Editors complete from the properties; the patterns let every other spelling pass."""
         properties: Schema = {"<<": {}}
+        patterns: Schema = {}
         rules: list[Schema] = []
         for name, key in self.keys.items():
-            spellings = (name, *key.synonyms)
-            properties |= {word: {"description": key.help, **key.value.schema()} for word in spellings}
+            properties[name] = {"description": key.help, **key.value.schema()}
+            patterns[f"^{spellings(name, *key.synonyms)}$"] = properties[name]
             if key.required:
-                rules.append({"anyOf": [{"required": [word]} for word in (*spellings, "<<")]})
-        schema: Schema = {"type": "object", "properties": properties, "additionalProperties": False}
+                rules.append(having(name, *key.synonyms))
+        schema: Schema = {"type": "object", "properties": properties, "patternProperties": patterns}
+        schema["additionalProperties"] = False
         if self.kind:
             kinds = self.keys[self.kind].value
             assert isinstance(kinds, Choice)
@@ -128,6 +132,12 @@ class Section(Field):
                 rules += [{"if": chosen, "then": {"properties": foreign}}] if foreign else []
         schema |= {"allOf": rules} if rules else {}
         return {"anyOf": [self.keys[self.kind].value.schema(), schema]} if self.brief else schema
+
+
+def having(*names: str) -> Schema:
+    """A mapping with one of these keys, in any spelling, or with a `<<` that may bring one."""
+    in_any_spelling = {"not": {"propertyNames": {"not": {"pattern": f"^({spellings(*names)}|<<)$"}}}}
+    return {"anyOf": [{"required": [names[0]]}, in_any_spelling]}
 
 
 @dataclass
