@@ -140,7 +140,7 @@ def _problem(scheme: Scheme, number: int) -> "Problem":
 def _key(folder: Path, number: int) -> "Key":
     from derive.homework.copies import key_of
 
-    return key_of(number, load_config(variant_path(folder, number)))
+    return key_of(number, load_variant(variant_path(folder, number)))
 
 
 def _other_keys(scheme: Scheme, own: int) -> Iterator["Key"]:
