@@ -16,7 +16,7 @@ STATES = "{input: [[1], [2]], target: [[1], [0]], layers: [{type: rnn, units: 1,
 # A config and its edits, then English and Chinese that must be there, then English and Chinese that must not.
 CASES = [
     (["reference"], "27 parameters in all", "共 27 个参数", "is off", "未激活"),
-    (["reference"], "output bias b1(5), at -0.730", "偏置 b1(5) 的梯度，为 -0.730", "kink", "折点"),
+    (["reference"], "output bias b1(5), at -0.730", "偏置 b1(5) 的梯度，为 -0.730", "kink", "不可导点"),
     (["reference"], "Among the weights, W12(5) leads", "权重之中，W12(5)", "overshot", "越过"),
     (["reference"], "fell from 0.266 to 0.155, by 41.7%", "降幅为 41.7%", "rose from", "上升了"),
     (["reference"], "multiplies ∂L/∂h1(1) by 11.7", "∂L/∂h1(1) 变为 11.7 倍", "saturated", "饱和"),
@@ -24,7 +24,7 @@ CASES = [
     (["reference"], "-0.015 11.7", "-0.099", "penalty", "惩罚"),
     (["reference"], "layer 2's weights -0.013", "经第 2 层的权重 -0.084", "too high", "偏高"),
     (["reference", "W3[2,1]=-0.5"], "3 gradients are exactly 0", "有 3 个梯度恰好为 0", "rescue", "救不了"),
-    (["reference", "W3[2,1]=-0.5"], "The skip still carries", "仍能把", "kink", "折点"),
+    (["reference", "W3[2,1]=-0.5"], "The skip still carries", "仍能把", "kink", "不可导点"),
     (["reference", "W1[1,1]=-0.5"], "does not rescue unit 1", "救不了 1 号", "still carries", "仍能把"),
     (["reference", "b3[2]=0.082"], "where it has no derivative", "只是一种约定", "is off", "未激活"),
     (
@@ -70,8 +70,8 @@ CASES = [
     ),
     (["attention"], "Token 3 attends most to itself", "最关注自己", "There is no mask", "不使用掩码"),
     (["attention", "layers.1.causal=no"], "There is no mask", "不使用掩码", "only itself", "只看得到自己"),
-    (["circuit"], "w is used more than once", "w 被用了不止一次", "kink", "折点"),
-    (["circuit", "formulas.r=abs(b - 1.5)"], "lie on a kink", "正落在折点上", "w is used more", "w 被用了"),
+    (["circuit"], "w is used more than once", "w 被用了不止一次", "kink", "不可导点"),
+    (["circuit", "formulas.r=abs(b - 1.5)"], "lie on a kink", "正落在不可导点上", "w is used more", "w 被用了"),
     ([GATES], "A sum (q) copies", "加法节点（q）", "can differ", "可以不同"),
     ([GATES], "Of the parameters, f is most", "各参数之中", "Here f is most", "本例中，f"),
     (["circuit"], "with respect to itself", "对自身的梯度", "straight off", "直接从图上"),
