@@ -1,4 +1,4 @@
-"""Every remark that a page makes is read back and checked, over seeded ordinary configs and some awkward ones."""
+"""Each remark is read back from the page and checked, over seeded ordinary configs and awkward ones."""
 
 from functools import cache
 from random import Random
@@ -18,7 +18,7 @@ HALVES = [
     1,
     1,
     1.5,
-]  # Floats hold these exactly, so PyTorch meets the same kinks and ties.
+]  # Exact as floats, so PyTorch meets the same kinks.
 
 
 def classroom(seed):
@@ -55,6 +55,7 @@ def states(recurrent, output, *later):
 TWINS = {"weights": [[0.25, 0.25], [0.25, 0.25]], "activation": "relu"}
 OFF = {"weights": [[-1]], "activation": "relu"}
 SUM = {"weights": [[1, 1]]}
+BATCH = {"input": [[1, 0], [0, 2]], "target": [[1], [0]], "layers": [{"weights": [[0.5, 1]]}]}
 AWKWARD = [
     chain(200, 1, 0.005, 0.05, 0.5),  # The input is large, and δ shrinks.
     chain(0.001, 1, 0.25, 4, 16),
@@ -65,6 +66,8 @@ AWKWARD = [
     chain(1, 2, 0.5, lr=2.25, steps=3),
     chain(1, 2, 0.5, lr=0.00001, steps=2),
     chain(1, 0.5, 0.5),
+    chain(1, 2, 0.5, lr=10**9, steps=8),
+    chain(1, 2, 0.5, lr=10**9, steps=6),  # It diverges at its very last step.
     chain(2, 1, 0.5, loss="mae", l2=0.25, lr=0.125),
     chain(1, 0, 6, activation="sigmoid", loss="bce"),
     chain(1, 0.8, 3, activation="sigmoid", loss="bce"),
@@ -76,11 +79,19 @@ AWKWARD = [
     chain(1, 2) | {"layers": [{"weights": [[1]]}, {"weights": [[-2]], "residual": 1}]},
     {"input": [1, 2], "target": [3], "layers": [TWINS, SUM]},
     {"input": [1, 2], "target": [5], "layers": [TWINS | {"residual": 0}, SUM]},
-    {"input": [[1, 0], [0, 2]], "target": [[1], [0]], "layers": [{"weights": [[0.5, 1]]}]},
+    BATCH,
     {
         "input": [[1, 1, 0], [1, 0, 2], [3, 0, 0]],
         "target": [[2]],
         "layers": [{"type": "conv", "weights": [[1]]}, {"type": "maxpool", "size": 2}],
+    },
+    chain(1, 0, 6, activation="sigmoid"),
+    {
+        "input": [1],
+        "target": [0, 0],
+        "layers": [{"weights": [[7], [1]], "activation": "sigmoid"}],
+        "rounding": "stepwise",
+        "decimals": 2,
     },
     states(0.2, "all"),
     states(0.5, "all", {"weights": [[1]]}),
@@ -128,11 +139,10 @@ def test_every_claim_is_made_somewhere():
 
 
 def test_a_batch_s_examples_name_their_sample_and_follow_a_weight_that_it_moves():
-    batch = CONFIGS["awkward-19"]
-    assert "Sample 1's input [1, 0]" in text_of(batch)
-    assert "样本 1 的输入 [1, 0]" in text_of(batch, language="zh")
-    assert "The prediction for sample 1 is" in text_of(batch)
-    assert "Raising W11(1)" in text_of(batch)  # The steeper W12 meets a 0 in sample 1.
+    assert "Sample 1's input [1, 0]" in text_of(BATCH)
+    assert "样本 1 的输入 [1, 0]" in text_of(BATCH, language="zh")
+    assert "The prediction for sample 1 is" in text_of(BATCH)
+    assert "Raising W11(1)" in text_of(BATCH)  # The steeper W12 meets a 0 in sample 1.
 
 
 # Words that point at a chapter, in English and Chinese.

@@ -1,4 +1,4 @@
-"""What PyTorch finds inside a config's network, to hold the handbook's remarks to. It shares no code with the engine."""
+"""What PyTorch finds inside a network, to check remarks by. It shares no code with the engine."""
 
 from copy import deepcopy
 from functools import cached_property
@@ -15,6 +15,7 @@ class Witness:
         self.config, self.found = config, by_pytorch(config)
         self.layers = config.get("layers", [])
         self.objective = list(config.get("formulas", ["L"]))[-1]
+        self.is_batch = any("#" in name for name in self.found)
         self.loss = self.found[self.objective]
         start = f"d{self.objective}/d"
         slopes = {name.removeprefix(start): g for name, g in self.found.items() if name.startswith(start)}
@@ -53,11 +54,10 @@ class Witness:
         return any(abs(side - self.gradients[name]) > 1e-3 for side in self.sides(name))
 
     def _row(self, key, sample):
-        is_batch = any("#" in name for name in self.found)
         rows = self.config.get(key, [0])
         torch = need_module("torch")
         return torch.tensor(
-            rows[sample - 1] if is_batch and key in self.config else rows, dtype=torch.float64
+            rows[sample - 1] if self.is_batch and key in self.config else rows, dtype=torch.float64
         )
 
     def loss_of(self, yhat, sample=1):
@@ -76,7 +76,7 @@ class Witness:
         return _formula(need_module("torch"), term, yhat=yhat, y=y).sum()
 
     def trace(self, sample=1, last_step_only=0):
-        """Each layer's input x, sums z, activations a and output h, with the gradients of a sample's own loss.
+        """Each layer's input x, sums z, activations a and output h, with the gradients of a sample's loss.
 
         In layer `last_step_only`, only the last state is handed a gradient by what follows.
         """
@@ -109,6 +109,7 @@ class Witness:
 def _recurrence(torch, layer, x):
     sums, states = [], [torch.zeros(len(layer["weights"]), dtype=torch.float64)]
     for row in x:
-        sums.append(layer["weights"] @ row + layer["recurrent"] @ states[-1] + layer.get("bias", 0))
+        bias = layer.get("bias", 0) + layer.get("recurrent_bias", 0)
+        sums.append(layer["weights"] @ row + layer["recurrent"] @ states[-1] + bias)
         states.append(_activated(torch, layer.get("activation", "tanh"), sums[-1]))
     return sums, states[1:]

@@ -51,7 +51,7 @@ class Gradients(Topic):
     @cached_property
     def example(self) -> Variable:
         """The weight that explanations use: the steepest of those that the first sample moves."""
-        weights = [p for p in self.network.parameters if p.role != "b"] or self.network.parameters
+        weights = [p for p in self.network.parameters if not p.is_bias] or self.network.parameters
         first = self.network.samples[0]
         return max(weights, key=lambda p: (bool(self.derivation[first.gradient(p)]), self.sizes[p]))
 

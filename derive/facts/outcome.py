@@ -115,6 +115,10 @@ class Outcome(Topic):
         return sum(after > before and as_ratio(after) > as_ratio(before) for before, after in steps)
 
     @property
+    def was_cut_short(self) -> bool:
+        return self.derivation.training.steps < self.config.steps
+
+    @property
     def only_fell(self) -> bool:
         return not self.rises and as_ratio(self.derivation.training.losses[-1]) < self._before
 

@@ -18,4 +18,4 @@ class Topic:
         return as_ratio(self.derivation.unrounded[variable])
 
     def print_alike(self, one: Number, other: Number) -> bool:
-        return rounded(one, self.config.decimals).value == rounded(other, self.config.decimals).value
+        return rounded(one, self.config.decimals).text == rounded(other, self.config.decimals).text

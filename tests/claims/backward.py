@@ -1,6 +1,6 @@
 """Claims about a gradient's meaning, and about the way back through dense layers."""
 
-from claims.reading import claim, is_zero, where
+from claims.reading import SIGNAL, claim, is_zero, where
 
 
 @claim(
@@ -89,14 +89,15 @@ def saturation_cancels(truth, at):
 
 
 @claim(
-    r"In ∂L/∂h(?P<units>\d)\(<#layer>\), the paths pull in opposite directions and (?:partly )?cancel(?P<end>\.| )",
-    r"在 ∂L/∂h(?P<units>\d)\(<#layer>\) 中，各路径有正有负，(?P<end>抵|恰)",
-    **{".": "抵", " ": "恰"},
+    f"In {SIGNAL}, the paths pull in opposite directions and <how>",
+    f"在 {SIGNAL} 中，各路径有正有负，<how>",
+    partly="抵消了一部分",
+    cancel="恰好完全抵消",
 )
-def paths_oppose(truth, at, units, layer, end):
+def paths_oppose(truth, at, units, layer, how):
     stages, layer, unit = at.stages, int(layer), units[0]
     after = stages[layer + 1]
     paths = [row[unit] * delta for row, delta in zip(after.spec["weights"], after.delta, strict=True)]
     paths += [stage.h.grad[unit] for stage in stages[1:] if stage.spec.get("residual") == layer]
     assert min(paths) < 0 < max(paths)
-    assert is_zero(sum(paths)) == (end == " ")
+    assert is_zero(sum(paths)) == (how == "cancel")

@@ -82,8 +82,8 @@ def least_loss(truth, at):
 
 
 @claim(
-    r"raising ŷ(?P<units>\d)?(?:\(1\))? alone would <way>",
-    r"单独调高 ŷ(?P<units>\d)?(?:\(1\))? 会使损失<way>",
+    r"raising [^\d ]{1,2}(?P<units>\d)?(?:\(1\))? alone would <way>",
+    r"单独调高 [^\d ]{1,2}(?P<units>\d)?(?:\(1\))? 会使损失<way>",
     lower="减小",
     **{"raise": "增大"},
 )
@@ -97,3 +97,26 @@ def output_response(truth, at, units, way):
 @claim("no output can rise alone", "谁也不能单独升高")
 def outputs_compete(truth, at):
     assert is_zero((truth.trace()[-1].h.sum(-1) - 1).abs().max())
+
+
+@claim(
+    r"At output (?P<units>\d) the error is <sign>",
+    r"(?P<units>\d) 号输出的误差为<sign>",
+    positive="正",
+    negative="负",
+)
+def sign_of_error(truth, at, units, sign):
+    if not truth.is_batch:
+        last = truth.trace()[-1]
+        assert ((last.h - last.target)[units[0]] > 0) == (sign == "positive")
+
+
+@claim(
+    r"<part> of h(?P<units>\d)\(\d\) came by",
+    r"h(?P<units>\d)\(\d\) <part>来自",
+    All="全部",
+    **{"None": "中没有任何部分"},
+)
+def all_or_none_by_skip(truth, at, part, units):
+    own, whole = at.stage.a[units[0]], at.stage.h[units[0]]
+    assert whole != 0 and own == (0 if part == "All" else whole)

@@ -7,6 +7,7 @@ NUMBER = r"-?\d+(?:\.\d+)?(?:×10-?\d+)?"
 PARAMETER = r"(?:W[QKV]?|U|b)\d+\(\d\)"
 LIST = r"(?:, | and |、)"
 SLOTS = {"#": NUMBER, "@": f"{PARAMETER}(?:{LIST}{PARAMETER})*", "&": rf"\d+(?:{LIST}\d+)*"}
+SIGNAL = r"∂L/∂h(?P<units>\d)\(<#layer>\)"
 CLAIMS = []
 
 
@@ -18,7 +19,7 @@ class Claim(NamedTuple):
 
 
 def claim(en, zh, stepwise=False, **words):
-    """In a pattern, <#x> is a number, <@x> parameters, <&x> units and <x> one of the `words`, given in Chinese.
+    """<#x> matches a number, <@x> parameters, <&x> units, and <x> one of the `words` (English=Chinese).
 
     PyTorch cannot follow stepwise rounding, so such pages are held only to the claims marked `stepwise`.
     """
@@ -44,10 +45,10 @@ class Printed(float):
         return number
 
     def fits(self, value):
-        return abs(self - float(value)) <= self.margin + 1e-9 * abs(self)
+        return abs(self - _plain(value)) <= self.margin + 1e-9 * abs(self)
 
     def is_about(self, value):
-        return abs(self - float(value)) <= 0.006 * abs(self)
+        return abs(self - _plain(value)) <= 0.006 * abs(self)
 
 
 def read(claim, text, language):
@@ -85,10 +86,14 @@ class Place:
         return self.stages[self.layer]
 
 
+def _plain(value):
+    return value.item() if hasattr(value, "item") else value
+
+
 def where(holds):
     return holds.flatten().nonzero().flatten().tolist()
 
 
 def is_zero(value):
     """Apart from the noise of floats."""
-    return abs(float(value)) < 1e-13
+    return abs(_plain(value)) < 1e-13

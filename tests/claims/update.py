@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from claims.reading import claim, is_zero, where
+from claims.reading import SIGNAL, claim, is_zero, where
 
 WAYS = {"fell": "下降", "rose": "上升"}
 
@@ -125,7 +125,7 @@ def hit(truth, at):
     "若取 η . <#rate>，同样的梯度能(?:把[^ ]*降到 <#loss>)?",
 )
 def too_long(truth, at, rate, loss):
-    assert rate < truth.config["lr"] and _after(truth, rate) < truth.loss <= truth.loss_after + 1e-12
+    assert rate < truth.config.get("lr", 0.1) and _after(truth, rate) < truth.loss <= truth.loss_after + 1e-12
     assert loss is None or (loss.fits(_after(truth, rate)) and not loss.fits(truth.loss))
 
 
@@ -170,9 +170,6 @@ def _with_and_without(truth, layer, units):
     return [network.trace()[int(layer)].h.grad[units[0]].item() for network in (truth, _without_skips(truth))]
 
 
-SIGNAL = r"∂L/∂h(?P<units>\d)\(<#layer>\)"
-
-
 @claim(f"multiplies {SIGNAL} by <#factor>", f"{SIGNAL} ?变为 <#factor> 倍")
 def skip_scales(truth, at, units, layer, factor):
     ours, theirs = _with_and_without(truth, layer, units)
@@ -201,16 +198,33 @@ def _run(truth):
     return [truth.found[f"L@{step}" if step else "L"] for step in range(truth.config["steps"] + 1)]
 
 
-@claim("has gone from <#start> to <#end>", "次之后，[^ ]*从 <#start> 变为 <#end>")
-def long_run(truth, at, start, end):
-    assert start != end and start.fits(truth.loss) and end.fits(_run(truth)[-1])
+@claim(
+    r"After <#steps> updates?, the \w+ has gone from <#start> to <#end>",
+    "<#steps> 次之后，[^ ]*从 <#start> 变为 <#end>",
+)
+def long_run(truth, at, steps, start, end):
+    assert start != end and start.fits(truth.loss) and end.fits(_run(truth)[int(steps)])
 
 
-@claim("It rose at <#count> steps? on", "其间有 <#count> 步是上升的")
-def rises(truth, at, count):
-    assert count == sum(after > before for before, after in pairwise(_run(truth)))
+@claim(
+    r"After <#steps> updates?, .{,60} It rose at <#count> step",
+    "<#steps> 次之后，[^。]*。其间有 <#count> 步是上升的",
+)
+def rises(truth, at, steps, count):
+    assert count == sum(after > before for before, after in pairwise(_run(truth)[: int(steps) + 1]))
 
 
 @claim("It never rose", "其间从未上升")
 def never_rose(truth, at):
     assert all(after <= before + 1e-13 for before, after in pairwise(_run(truth)))
+
+
+@claim("stopped after <#made> of the <#asked>", "原定的 <#asked> 次更新只做了 <#made> 次")
+def cut_short(truth, at, made, asked):
+    assert made < asked == truth.config["steps"]
+
+
+@claim("The run diverged", "训练发散了")
+def diverged(truth, at):
+    assert max(_run(truth)) > 1e50 * truth.loss
+    assert _run(truth.but(lr=0.01))[-1] < truth.loss
