@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from support import REFERENCE, handbook_of, need_module, need_program
 
-from derive.formats import OFFICE, Printable, files
+from derive.formats import OFFICE, files
 
 LANGUAGES = ("en", "zh")
 TITLE = r"<script>alert(1)</script> {{ 7*7 }} costs $5 or $6, 100%% \input{secret} #tag"
@@ -35,7 +35,7 @@ def exported(form, source, language="en"):
     if form in OFFICE:
         need_module("pypandoc")
     made = files(handbook_of(source), "net", [form], [language])
-    return {name: data.html.encode() if isinstance(data, Printable) else data for name, data in made}
+    return {name: data if isinstance(data, bytes) else data.args[0].encode() for name, data in made}
 
 
 def untagged(markup):

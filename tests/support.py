@@ -16,7 +16,9 @@ import pytest
 
 from derive.commands.init import example_text, examples
 from derive.config import read_config
-from derive.formats.handbook import Handbook
+from derive.document.handbook import Handbook
+from derive.document.templates import templates_in
+from derive.formats.html import page
 from derive.formats.json import json_text
 from derive.refusal import Refusal
 from derive.values.derivation import Derivation
@@ -55,9 +57,22 @@ def refusal_of(source, *settings):
     return str(caught.value)
 
 
+def page_of(source, *settings, language="en", for_paper=False):
+    return _page(handbook_of(source, *settings), language, for_paper)
+
+
+@cache
+def _page(handbook, language, for_paper):
+    return page(handbook.book(language), handbook.templates, for_paper=for_paper)
+
+
+def html_of(document):
+    return page(document, templates_in())
+
+
 def text_of(source, *settings, language="en"):
     """The page as plain text, with ordinary letters and spaces."""
-    body = handbook_of(source, *settings).render("html", language).partition("<body>")[2]
+    body = page_of(source, *settings, language=language).partition("<body>")[2]
     text = html.unescape(re.sub(r"<[^>]*>", "", re.sub(r"<t[dh]", " <", body)))
     letters = (c if "\uff00" <= c <= "\uffef" else unicodedata.normalize("NFKC", c) for c in text)
     return " ".join("".join(letters).replace("−", "-").replace("’", "'").split())

@@ -17,7 +17,7 @@ from support import EXAMPLES, REFERENCE, ROOT, config_of, json_of, need_module, 
 import derive
 from derive.commands.init import example_text
 from derive.config.write import config_text
-from derive.typeset.tex import parse
+from derive.maths.read import read
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 ONE = {"input": [1, 2], "target": 1, "layers": [{"weights": [0.1, 0.2]}]}
@@ -77,7 +77,7 @@ def test_quantities_agree_with_the_json_and_with_their_own_expressions(name):
         assert quantity.value == pytest.approx(float(entry["value"]), rel=1e-15, abs=0)
         numbers = {one.symbol: sympy.Float(one.value) for one in quantity.operands or [quantity]}
         assert float(quantity.expr.subs(numbers)) == pytest.approx(quantity.value, rel=1e-6, abs=1e-12)
-        assert parse(quantity.latex) and quantity._repr_latex_().count("$") == 2
+        assert read(quantity.latex) and quantity._repr_latex_().count("$") == 2
 
 
 def test_an_unknown_id_is_a_key_error_with_the_nearest(step):

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, REFERENCE, ROOT, handbook_of, need_module, run
+from support import EXAMPLES, REFERENCE, ROOT, need_module, page_of, run
 
 from derive.commands import main
 from derive.commands.record import RECORD
@@ -122,7 +122,7 @@ def test_a_pdf_process_that_dies_does_not_hang_the_build(folder):
 def test_the_users_text_stays_text(browser):
     text = '<script>x()</script> {{ 7*7 }} $a$ 5% **b** \\input{f} <img src=f> &amp; "</title>'
     page = browser.new_page()
-    page.set_content(handbook_of("reference", f"title={text}", f"author={text}").render("html", "en"))
+    page.set_content(page_of("reference", f"title={text}", f"author={text}"))
     assert [page.title(), page.inner_text(".title"), page.inner_text(".author")] == [text] * 3
     assert page.get_attribute("meta[name=author]", "content") == text
 

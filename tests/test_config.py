@@ -11,7 +11,7 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import EXAMPLES, REFERENCE, ROOT, config_of, handbook_of, refusal_of
+from support import EXAMPLES, REFERENCE, ROOT, config_of, page_of, refusal_of
 
 from derive.commands.init import example_text, schema_text
 from derive.config import limits, load_config
@@ -241,7 +241,7 @@ def test_a_mutated_config_gives_a_result_or_a_refusal(name, edits):
         place %= len(tokens)
         tokens[place : place + replaces] = [piece]
     try:
-        assert "</html>" in handbook_of("".join(tokens)).render("html", "en")
+        assert "</html>" in page_of("".join(tokens))
     except Refusal as refusal:
         assert str(refusal).startswith("net.yaml")
 

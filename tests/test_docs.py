@@ -8,7 +8,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import REFERENCE, ROOT, handbook_of, json_of, need_module
+from support import REFERENCE, ROOT, handbook_of, json_of, need_module, page_of
 
 import build
 from derive.commands import main
@@ -54,7 +54,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("text", blocks("yaml"))
 def test_each_config_builds(text):
     is_whole = re.search("(?m)^(layers|formulas):", text)
-    assert "<section" in handbook_of(text if is_whole else REFERENCE + text).page("en")
+    assert "<section" in page_of(text if is_whole else REFERENCE + text)
 
 
 @pytest.mark.parametrize("text", blocks("python"))

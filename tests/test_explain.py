@@ -13,13 +13,13 @@ from sympy import sqrt
 from derive.equations.equation import Equation
 from derive.equations.form import Form
 from derive.equations.variable import LOSS, Variable, gradient
-from derive.formats.text import explained
+from derive.explain import paths as paths_module
+from derive.explain.paths import MOST, Paths
+from derive.formats.terminal import explained
 from derive.values.arithmetic import is_exact, precisely
 from derive.values.derivation import Derivation
 from derive.values.program import Program
-from derive.working import paths as paths_module
 from derive.working.lines import Working
-from derive.working.paths import MOST, Paths
 
 WIDE = {"input": [0.1, -0.2, 0.3], "target": [1, 0], "l2": 0.1, "steps": 3}
 WIDE["layers"] = [{"units": n, "activation": "tanh"} for n in (2, 15, 4, 2)]

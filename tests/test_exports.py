@@ -10,10 +10,12 @@ from xml.etree import ElementTree
 import pytest
 from exported import LANGUAGES, WIDE, exported, parts, untagged
 from PIL import Image
-from support import EXAMPLES, handbook_of, json_of, need_module
+from support import EXAMPLES, handbook_of, json_of, need_module, page_of
 
 from derive.formats import NAMES, svg
-from derive.typeset.breaks import INDENT, broken, wrapped
+from derive.maths.read import read
+from derive.maths.tex import tex
+from derive.typeset.breaks import INDENT, aligned, wrapped
 from derive.typeset.measure import width
 
 SPECIMEN = """
@@ -74,11 +76,15 @@ def test_broken_lines_fit_and_keep_their_numbers(room):
     lines = list(handbook_of(WIDE).printed.values())
     overruns = 0
     for line in lines:
-        (rows,) = broken([line], room)
+        (rows,) = aligned([line], room)
         overruns += sum(row.indented for row in rows)
-        assert max(width(row.tex) + INDENT * row.indented for row in rows) + width(line.symbol) <= room + 0.5
-        whole = " ".join(stage.tex for stage in (*line.formulas, *line.arithmetic, line.result))
-        assert re.findall(r"\d+\.\d+", " ".join(row.tex for row in rows)) == re.findall(r"\d+\.\d+", whole)
+        assert (
+            max(width(row.maths) + INDENT * row.indented for row in rows) + width(line.symbol) <= room + 0.5
+        )
+        whole = " ".join(tex(stage.maths) for stage in line.stages)
+        assert re.findall(r"\d+\.\d+", " ".join(tex(row.maths) for row in rows)) == re.findall(
+            r"\d+\.\d+", whole
+        )
     assert overruns > 10
 
 
@@ -92,21 +98,21 @@ def test_broken_lines_fit_and_keep_their_numbers(room):
 )
 def test_a_long_sum_is_broken_inside_whatever_holds_it(shape, flat):
     terms = " + ".join(["0.123"] * 20)
-    rows = wrapped(shape % terms, 20)
+    rows = wrapped(read(shape % terms), 20)
     assert max(map(width, rows)) <= 20
-    assert "".join(rows).replace(" ", "") == (flat % terms).replace(" ", "")
+    assert tex(sum(rows, ())).replace(" ", "") == (flat % terms).replace(" ", "")
 
 
 @pytest.mark.parametrize("room", range(12, 24))
 def test_a_sum_is_broken_between_its_brackets(room):
-    rows = wrapped(r"2 \times (" + " + ".join(["(0.123 - 1)^{2}"] * 8) + ")", room)
-    assert all(row.startswith("+ (") for row in rows[1:])
+    rows = wrapped(read(r"2 \times (" + " + ".join(["(0.123 - 1)^{2}"] * 8) + ")"), room)
+    assert all(tex(row).startswith("{} + (") for row in rows[1:])
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_each_printed_figure_is_a_file_that_needs_nothing_else(example):
     figures = exported("svg", example, "zh")
-    assert len(figures) == handbook_of(example).page("zh").count("<figcaption")
+    assert len(figures) == page_of(example, language="zh").count("<figcaption")
     for data in figures.values():
         elements = list(ElementTree.fromstring(data).iter())
         tags = {element.tag.partition("}")[2] for element in elements}
@@ -121,13 +127,13 @@ def test_only_the_chosen_chapters_give_figures():
 
 def test_every_label_has_ink_in_its_place_with_no_font_at_hand():
     handbook = handbook_of("reference")
-    panel = handbook.context["figures"].weights.panels[0]
+    panel = handbook.figures.weights.panels[0]
     labels_only = type(panel)(panel.width, panel.height, panel.top, [], panel.labels)
     png = need_module("resvg_py").svg_to_bytes(
-        svg.svg_text(handbook, [labels_only]), dpi=72, zoom=2, skip_system_fonts=True
+        svg.svg_text(handbook.templates, [labels_only]), dpi=72, zoom=2, skip_system_fonts=True
     )
     image = Image.open(BytesIO(png)).convert("L")
     for label in panel.labels:
         left, top, right, bottom = label.box
         box = [2 * (svg.MARGIN + edge) for edge in (left, top - panel.top, right, bottom - panel.top)]
-        assert image.crop(box).getextrema()[0] < 160, label.tex
+        assert image.crop(box).getextrema()[0] < 160, label.maths

@@ -8,12 +8,14 @@ from io import BytesIO
 import pytest
 from exported import AUTHOR, NOTE, TITLE, WIDE, WORDY, exported, parts, pdf_text
 from PIL import Image
-from support import EXAMPLES, REFERENCE, handbook_of, need_module, need_program, refusal_of, run
+from support import EXAMPLES, REFERENCE, handbook_of, need_module, need_program, page_of, refusal_of, run
 
 from derive.commands.init import example_text
-from derive.formats import docx, office
+from derive.document.templates import templates_in
+from derive.formats import files, md, office
+from derive.formats.omml import MATH
+from derive.formats.walk import rendered
 from derive.refusal import Failure
-from derive.typeset.omml import MATH
 
 
 def word_file(source, language="en"):
@@ -27,7 +29,14 @@ def opened(source, language="en"):
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_pandoc_reads_every_equation(example):
     need_module("pypandoc")
-    text = handbook_of(example).render("docx", "zh", picture=lambda *_: "", plain=lambda _: "", widths=[])
+    text = rendered(
+        handbook_of(example).book("zh"),
+        templates_in(),
+        "docx",
+        picture=lambda *_: "",
+        plain=lambda _: "",
+        **md.HELPERS,
+    )
     (body,) = parts(office.pandoc(text, "docx"), "word/document.xml")
     assert body.count(b"<m:oMathPara>") == text.count("$$") // 2 >= len(handbook_of(example).printed)
     assert not re.search(rb"[$\\]|\*\*|:::", body)
@@ -36,7 +45,7 @@ def test_pandoc_reads_every_equation(example):
 def test_equations_are_native_and_figures_are_embedded():
     document, handbook = opened("softmax"), handbook_of("softmax")
     assert len(list(document.element.iter(MATH + "oMathPara"))) >= len(handbook.printed)
-    assert len(document.inline_shapes) == handbook.page("en").count("<figure")
+    assert len(document.inline_shapes) == page_of("softmax").count("<figure")
     assert all(100 < shape.width.pt <= 483 for shape in document.inline_shapes)
     assert "base64" not in document.element.xml
 
@@ -82,7 +91,7 @@ def test_pandoc_reads_no_file_even_if_the_text_names_one(tmp_path, monkeypatch):
 def test_the_same_config_gives_the_same_bytes_at_another_time(monkeypatch):
     first = word_file(WORDY)
     monkeypatch.setattr("time.time", lambda: 2e9)
-    assert dict(docx.files(handbook_of(WORDY), "net", ["en"])) == {"net.en.docx": first}
+    assert dict(files(handbook_of(WORDY), "net", ["docx"], ["en"])) == {"net.en.docx": first}
     assert b"1970-01-01" in parts(first, "docProps/core.xml")[0]
 
 
@@ -91,7 +100,7 @@ def test_each_part_of_the_extra_is_asked_for(module, monkeypatch):
     office.png.cache_clear()
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(Failure, match="the extra 'office' is missing"):
-        list(docx.files(handbook_of("reference"), "net", ["en"]))
+        list(files(handbook_of("reference"), "net", ["docx"], ["en"]))
 
 
 def test_without_the_extra_the_other_formats_are_written(tmp_path):

@@ -6,10 +6,11 @@ from urllib.parse import unquote
 
 import pytest
 from exported import AUTHOR, LANGUAGES, NOTE, TITLE, WIDE, WORDY, exported
-from support import EXAMPLES, handbook_of, need_module
+from support import EXAMPLES, handbook_of, need_module, page_of
 
+from derive.document.text import text_of
 from derive.formats import files
-from derive.typeset.markdown import prose_md, text_md
+from derive.formats.markdown import prose_md, text_md
 
 
 def on_github(markdown):
@@ -28,7 +29,7 @@ def test_markdown_leaves_every_formula_alone(source, language):
     assert "$" not in re.sub(r"<p>\$\$\n[^$]+\n\$\$</p>|(?<=[ (>])\$(?! )[^$\n]+(?<! )\$(?!\w)", "", page)
     assert "**" not in page
     assert "|" not in page
-    assert page.count("<table") == handbook_of(source).page(language).count("<table")
+    assert page.count("<table") == page_of(source, language=language).count("<table")
 
 
 def test_every_link_leads_to_a_file_that_is_written_with_it():
@@ -53,4 +54,7 @@ def test_text_starts_no_block_and_no_link(text):
 
 
 def test_chinese_emphasis_and_mathematics_get_the_spaces_that_they_need():
-    assert prose_md(r"**注意：**梯度，$x$是**正**的，占$5\%$") == "**注意：** 梯度， $x$ 是**正**的，占5%"
+    assert (
+        prose_md(text_of(r"**注意：**梯度，$x$是**正**的，占$5\%$"))
+        == "**注意：** 梯度， $x$ 是**正**的，占5%"
+    )

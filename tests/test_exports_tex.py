@@ -7,7 +7,7 @@ import pytest
 from exported import AUTHOR, LANGUAGES, NOTE, TITLE, WIDE, WORDY, exported, latex, pdf_text
 from support import EXAMPLES, ROOT, handbook_of, json_of, run
 
-from derive.formats import tex
+from derive.formats import macros as macro_file
 
 DOCUMENTS = [
     *(("reference", language, "xelatex") for language in LANGUAGES),
@@ -77,8 +77,8 @@ def test_an_unknown_id_is_an_error(tmp_path, command):
 
 
 def test_past_its_budget_the_file_keeps_every_value_and_the_handbooks_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(tex, "BUDGET", 0)
-    macros = dict(tex.files(handbook_of("reference"), "net", ["en"]))["net.en.macros.tex"]
+    monkeypatch.setattr(macro_file, "BUDGET", 0)
+    macros = dict(macro_file.export(handbook_of("reference"), "net", ["en"]))["net.en.macros.tex"]
     assert "Output written" in using(tmp_path, macros, r"\val{change:W3[1,2]} \worked{dL/dW3[1,2]}")
     assert "Error: The network is too large" in using(tmp_path, macros, r"\worked{change:W3[1,2]}")
 

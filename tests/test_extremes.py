@@ -4,7 +4,7 @@ import mpmath
 import pytest
 from support import config_of, handbook_of, json_of, need_module, refusal_of
 
-from derive.formats.torch import files
+from derive.formats.torch import export
 from derive.refusal import Refusal
 
 
@@ -92,7 +92,7 @@ def test_what_is_within_the_limits_is_read():
 
 
 def script_of(config):
-    return next(files(handbook_of(config), "net", ["en"]))[1].decode()
+    return next(export(handbook_of(config), "net", ["en"]))[1].decode()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from random import Random
 import pytest
 from openpyxl import load_workbook
 from students import honest, slipping
-from support import EXAMPLES, REFERENCE, config_of, need_module, run
+from support import EXAMPLES, REFERENCE, config_of, html_of, need_module, run
 
 from derive.commands import main
 from derive.config import load_config
@@ -92,8 +92,8 @@ def test_each_example_has_a_fair_variant_whose_sheet_holds_no_answer(example):
     }.values():
         values |= {v: 7 - 3 * value for v, value in values.items() if v not in derivation.givens}
     for language in ("en", "zh"):
-        assert problems[0].sheet(language, 1) == problems[1].sheet(language, 1)
-        key = problems[0].key(language, 1)
+        assert html_of(problems[0].sheet(language, 1)) == html_of(problems[1].sheet(language, 1))
+        key = html_of(problems[0].key(language, 1))
         assert all(f'id="{variable.id}"' in key for variable in asked)
 
 

@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 from gmpy2 import mpq
-from support import EXAMPLES, config_of
+from support import EXAMPLES, config_of, html_of
 from sympy import Function
 
 from derive.homework.pages import Problem
@@ -55,7 +55,7 @@ def problem_of(source, ask=USUAL, *settings):
 
 def statement(problem, language="en"):
     """What is printed before the first question, without the figure or any space."""
-    page = problem.sheet(language, 1).partition("<body>")[2].partition('<div class="questions">')[0]
+    page = html_of(problem.sheet(language, 1)).partition("<body>")[2].partition('<div class="questions">')[0]
     text = html.unescape(re.sub(r"(?s)<svg.*?</svg>|<[^>]*>", "", page))
     return "".join(unicodedata.normalize("NFKC", text).split())
 

@@ -13,7 +13,7 @@ from test_explain import BATCH, DIRECT, STATES, STEPWISE
 import derive
 from derive.commands import main
 from derive.config.settings import set_number
-from derive.formats.text import explained
+from derive.formats.terminal import explained
 from derive.homework.claims import read_claim
 from derive.homework.judge import Judge
 from derive.refusal import Refusal

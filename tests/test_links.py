@@ -7,24 +7,22 @@ from fractions import Fraction
 
 import pdfplumber
 import pytest
-from support import EXAMPLES, handbook_of, need_module
+from support import EXAMPLES, handbook_of, need_module, page_of
 
-from derive.typeset.html import math_html
-from derive.typeset.links import marked, with_links, without_links
 from derive.typeset.pdf import pdf_bytes
 
 WIDE = {"input": [1, 2], "target": [1], "layers": [{"units": 12, "activation": "tanh"}, {"units": 1}]}
 
 
 def places_of(source, *settings):
-    page = handbook_of(source, *settings).page("en")
+    page = page_of(source, *settings)
     return json.loads(re.search(r'id="page-atlas">(.*?)</script>', page)[1])["places"]
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_each_marked_number_is_the_value_of_its_quantity(name):
     handbook = handbook_of(name)
-    page, derivation = handbook.page("en"), handbook.derivation
+    page, derivation = page_of(name), handbook.derivation
     numbers = re.findall(r'<a data-of="([^"]*)"[^>]*>\(?(−?\d+\.?(\d*))\)?</a>', page)
     assert len(numbers) > 20
     for quantity, text, places in numbers:
@@ -36,30 +34,29 @@ def test_each_marked_number_is_the_value_of_its_quantity(name):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_marks_change_nothing_that_is_printed(name):
-    stages = [s for line in handbook_of(name).printed.values() for s in (*line.arithmetic, line.result)]
-    assert any(stage.linked for stage in stages)
-    for stage in stages:
-        assert "href" not in stage.tex
-        assert without_links(math_html(stage.linked or stage.tex)) == math_html(stage.tex)
+    def printed(page):
+        return re.sub(r' data-panel="\d+"|<a data-of[^>]*>|</a>', "", page.partition("<main>")[2])
+
+    assert printed(page_of(name)) == printed(page_of(name, for_paper=True))
 
 
 @pytest.mark.parametrize(
     "case", [*((name,) for name in EXAMPLES), ("reference", "chapters=[backward]"), (WIDE,)]
 )
 def test_every_link_has_a_line_and_none_reaches_the_pdf(case):
-    page = handbook_of(*case).page("en")
+    page = page_of(*case)
     targets = set(re.findall(r'<a data-of="[^"]*" href="#([^"]*)"', page))
     assert targets
     assert targets <= set(re.findall(r'<p id="([^"]*)"', page))
-    assert "<a " not in without_links(page).partition("<main>")[2]
+    assert "<a " not in page_of(*case, for_paper=True).partition("<main>")[2]
 
 
 def test_the_pdf_keeps_the_number_and_other_links():
     need_module("weasyprint")
-    page = with_links(f'<p id="L">{marked("0.5", "L")} <a href="#L">contents</a></p>')
+    page = page_of("reference", "chapters=[loss]", for_paper=True)
     with pdfplumber.open(io.BytesIO(pdf_bytes(page))) as pdf:
-        assert (page.count("href"), len(pdf.annots)) == (2, 1)
-        assert pdf.pages[0].extract_text() == "0.5 contents"
+        assert [bool(sheet.annots) for sheet in pdf.pages] == [True, False]  # the contents, and the chapter
+        assert "0.270" in pdf.pages[1].extract_text()
 
 
 def test_places_follow_the_equations():
@@ -84,7 +81,7 @@ def opened(browser, tmp_path):
 
     def open_page(width=1366, source="reference", **options):
         path = tmp_path / "page.html"
-        path.write_text(handbook_of(source).page("en"), encoding="utf-8")
+        path.write_text(page_of(source), encoding="utf-8")
         pages.append(page := browser.new_page(viewport={"width": width, "height": 720}, **options))
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(path.as_uri())

@@ -20,6 +20,8 @@ from support import EXAMPLES, REFERENCE, ROOT, config_of, handbook_of, run
 from derive.commands import main
 from derive.config import load_config, read_config
 from derive.config.settings import set_number
+from derive.document.phrases import Phrases
+from derive.formats import html
 from derive.live.panel import Panel
 from derive.live.preview import Preview
 from derive.live.server import MOST_BYTES, Server
@@ -132,7 +134,14 @@ def test_the_panel_offers_each_number_of_each_example(name):
         assert Fraction(panel.text(variable)) == network.givens[variable]
         changed = set_number(network.config, variable.id, Fraction(1, 3))
         assert type(network)(changed).givens[variable] == Fraction(1, 3)
-    page = handbook.render("live", "zh", panel=panel, edited={})
+    page = html.page(
+        handbook.book("zh"),
+        handbook.templates,
+        "live/page",
+        panel=panel,
+        edited={},
+        phrases=Phrases(handbook.working),
+    )
     assert len(re.findall("<input name=", page)) == len(panel.shown)
 
 

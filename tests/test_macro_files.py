@@ -4,7 +4,7 @@ import pytest
 from exported import latex, pdf_text
 from support import handbook_of, json_of
 
-from derive.formats import tex
+from derive.formats import macros
 
 SLOW, FAST, XOR = ("reference", "lr=0.01"), ("reference", "lr=0.5"), ("xor", "steps=1")
 
@@ -13,7 +13,7 @@ def talk(folder, networks, body):
     """Each network is its stem, its config, and what follows its \\input. Returns the log on one line."""
     preamble = r"\documentclass{beamer}"
     for number, (stem, config, after) in enumerate(networks):
-        files = dict(tex.files(handbook_of(*config), stem, ["en"]))
+        files = dict(macros.export(handbook_of(*config), stem, ["en"]))
         (folder / f"{number}.tex").write_bytes(files[f"{stem}.en.macros.tex"])
         preamble += rf"\input{{{number}}}{after}"
     frame = rf"\begin{{frame}}{body}\end{{frame}}"

@@ -9,11 +9,10 @@ from unicodedata import normalize
 import networks
 import pdfplumber
 import pytest
-from support import EXAMPLES, ROOT, handbook_of, need_module, text_of
+from support import EXAMPLES, ROOT, handbook_of, need_module, page_of, text_of
 
 from derive.facts import Facts
 from derive.figures import Figures
-from derive.formats.handbook import environment
 from derive.typeset.fonts import missing
 from derive.typeset.pdf import pdf_bytes
 
@@ -28,7 +27,7 @@ def dense(*widths, **more):
 def printed(source, language, caplog):
     need_module("weasyprint")
     with caplog.at_level(logging.WARNING):
-        pdf = pdfplumber.open(io.BytesIO(pdf_bytes(handbook_of(source).render("html", language))))
+        pdf = pdfplumber.open(io.BytesIO(pdf_bytes(page_of(source, language=language, for_paper=True))))
         assert not caplog.messages
     return pdf
 
@@ -67,12 +66,12 @@ def test_pdf_is_clean(name, caplog):
 @pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_fonts_have_every_character(name, language):
-    page = handbook_of(name).render("html", language)
+    page = page_of(name, language=language)
     assert missing(page.replace("\n", "")) == []
 
 
 def test_the_handbook_has_its_chapters_cards_and_figures():
-    page, text = handbook_of("reference").render("html", "en"), text_of("reference")
+    page, text = page_of("reference"), text_of("reference")
     assert len(re.findall("<section", page)) == 9
     assert len(re.findall("<svg", page)) == 5
     for analogy in (
@@ -93,7 +92,7 @@ NAMESAKES = "{variables: {x: 1}, formulas: {forward: 2*x, loss: forward^2}, note
 
 @pytest.mark.parametrize("source", ["adam", NAMESAKES])
 def test_anchors_are_unique_and_the_contents_lead_to_chapters(source):
-    page = handbook_of(source).render("html", "en")
+    page = page_of(source)
     anchors = re.findall(r' id="([^"]*)"', page)
     assert len(anchors) == len(set(anchors)) > 12
     assert re.findall(r'<a href="#([^"]*)"><b>', page) == re.findall(r'<section id="([^"]*)"', page)
@@ -105,8 +104,8 @@ def test_a_note_reaches_a_node_named_loss():
 
 def test_both_catalogues_have_the_same_entries():
     def entries(language):
-        names = environment(None).list_templates(filter_func=lambda name: f"locales/{language}" in name)
-        text = "".join((ROOT / "templates" / name).read_text(encoding="utf-8") for name in names)
+        paths = (ROOT / "templates/locales" / language).rglob("*.jinja")
+        text = "".join(path.read_text(encoding="utf-8") for path in paths)
         return set(re.findall(r"(?m)^{% macro (\w+)", text))
 
     assert entries("en") ^ entries("zh") == {"count", "are"}  # English grammar
@@ -153,7 +152,7 @@ def test_labels_never_overlap(source):
 
 def test_html_works_offline_on_a_phone(browser, tmp_path):
     path = tmp_path / "page.html"
-    path.write_text(handbook_of("reference").render("html", "zh"), encoding="utf-8")
+    path.write_text(page_of("reference", language="zh"), encoding="utf-8")
     page = browser.new_page(viewport={"width": 375, "height": 667})
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -165,7 +164,7 @@ def test_html_works_offline_on_a_phone(browser, tmp_path):
 def test_indices_stand_on_paper_where_the_style_sheet_puts_them():
     def drawn(*settings):
         need_module("weasyprint")
-        page = handbook_of("reference", "chapters=backward", *settings).render("html", "en")
+        page = page_of("reference", "chapters=backward", *settings, for_paper=True)
         with pdfplumber.open(io.BytesIO(pdf_bytes(page))) as pdf:
             return [(c["text"], c["x0"]) for c in pdf.pages[2].chars if c["top"] > 18 * MM]
 

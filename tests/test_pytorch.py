@@ -8,7 +8,7 @@ import pytest
 from support import EXAMPLES, handbook_of, need_module, run
 
 import derive
-from derive.formats.torch import files
+from derive.formats.torch import export
 
 HUGE = {
     "input": 1000,
@@ -26,7 +26,7 @@ SOURCES = [*EXAMPLES, HUGE, KEYWORDS, *map(networks.mixed, range(30)), *networks
 
 def script_of(source, *settings):
     need_module("torch")
-    ((_, script),) = files(handbook_of(source, *settings), "net", ["en"])
+    ((_, script),) = export(handbook_of(source, *settings), "net", ["en"])
     return script.decode()
 
 

@@ -4,7 +4,7 @@ import re
 
 import networks
 import pytest
-from support import handbook_of, text_of
+from support import page_of, text_of
 
 NO_SKIP = "layers.3.residual=none"
 TWINS = "{input: 1, target: 1, layers: [{weights: [[0.5], [0.5]], activation: tanh}, {weights: [0.3, %s]}]}"
@@ -108,7 +108,7 @@ def test_remark(source, en, zh, not_en, not_zh):
 @pytest.mark.parametrize("source", [*networks.beyond_dense(8), *map(networks.mixed, range(8))])
 def test_no_lead_in_dangles(source):
     for language in ("en", "zh"):
-        page = handbook_of(source).render("html", language)
+        page = page_of(source, language=language)
         assert '<p class="lead">' in page
         assert not re.findall(r'<p class="lead">(.*)</p>\s*(?:<p|<h2|</section)', page)
 

@@ -11,9 +11,12 @@ from support import EXAMPLES, REFERENCE, handbook_of, need_module, run
 
 from derive.deck import layout
 from derive.deck.pictures import Map
-from derive.deck.script import Results, Script, Text, Work
-from derive.formats.handbook import environment
-from derive.formats.slides import deck
+from derive.deck.sections import Results, Words
+from derive.document.nodes import Worked
+from derive.document.text import plain
+from derive.formats import files
+from derive.maths.tex import tex
+from derive.maths.tree import EQUAL
 from derive.typeset.fonts import missing
 from derive.typeset.pdf import pdf_bytes
 
@@ -39,12 +42,13 @@ SOURCES = {name: name for name in EXAMPLES} | AWKWARD
 
 
 def slides_of(source, *settings, language="en"):
-    return deck(handbook_of(source, *settings), language)["slides"]
+    handbook = handbook_of(source, *settings)
+    return layout.Deck(handbook.book(language), handbook.templates).slides
 
 
 def page_of(source, *settings, language="en"):
     handbook = handbook_of(source, *settings)
-    return handbook.render("slides", language, **deck(handbook, language))
+    return dict(files(handbook, "net", ["slides"], [language]))[f"net.{language}.slides.html"].decode()
 
 
 def blocks_of(slides, kind):
@@ -52,7 +56,9 @@ def blocks_of(slides, kind):
 
 
 def words_of(source, *settings, language="en"):
-    return " ".join(text.words for text in blocks_of(slides_of(source, *settings, language=language), Text))
+    return " ".join(
+        plain(text.text) for text in blocks_of(slides_of(source, *settings, language=language), Words)
+    )
 
 
 @pytest.fixture
@@ -79,7 +85,7 @@ def test_the_reference_makes_one_legible_lecture(language):
     assert 30 <= 1 + len(slides) <= 45
     assert len({slide.chapter for slide in slides}) == 8
     for slide in slides:
-        assert all(slide.size * item.size >= 18 for item in slide.items if item.kind != "text")
+        assert all(slide.size * item.size >= 18 for item in slide.items if item.kind != "words")
 
 
 OVERFLOWS = """() => {
@@ -136,7 +142,7 @@ def number_of(slides, name):
     return next(
         number
         for number, slide in enumerate(slides, 2)
-        if slide.lit and name in (w.lines[0].variable.id for w in blocks_of([slide], Work))
+        if slide.lit and name in (w.lines[0].variable.id for w in blocks_of([slide], Worked))
     )
 
 
@@ -212,41 +218,46 @@ def test_every_line_is_the_handbooks(name):
         for item in slide.items:
             if item.runs_on:
                 worked[-1][1].extend(item.rows)
-            elif item.kind == "work":
+            elif item.kind == "worked":
                 worked.append((*item.block.lines, list(item.rows)))
     worked = [(line, rows) for line, rows in worked if line.variable]
     assert len(worked) > 15
     for line, rows in worked:
         assert line == handbook.printed[line.variable.id]
-        stages = "".join(s.relation + s.tex for s in (*line.formulas, *line.arithmetic, line.result))
-        parts = "".join(part.tex.removeprefix("{}") for part in chain(*rows))
-        assert parts.replace(" ", "") == stages.replace(" ", "")
+        stages = sum((stage.written for stage in line.stages), ())
+        assert tex(sum((part.maths for part in chain(*rows)), ())) == tex(stages)
 
 
 @pytest.mark.parametrize("name", ["conv", "rnn-bptt", "transformer"])
 def test_each_kind_of_layer_has_its_card_and_its_figure(name):
     handbook, slides = handbook_of(name), slides_of(name)
-    say = deck(handbook, "en")["say"]
-    pictures = [[label.tex for label in slide.picture.drawing.labels] for slide in slides if slide.picture]
+    say = handbook.context("en")["say"]
+    pictures = [[label.maths for label in slide.picture.drawing.labels] for slide in slides if slide.picture]
     layers = {layer.kind: layer for layer in reversed(handbook.derivation.network.layers)}
     for kind in layers.keys() - {"dense", "rows", "flatten"}:
-        assert say.kind_title(layers[kind]).strip() in [slide.title for slide in slides if slide.is_card]
-        panels = handbook.context["figures"][f"layer{layers[kind].number}"].panels
-        assert [label.tex for panel in panels for label in panel.labels] in pictures, kind
+        assert say.kind_title(layers[kind]).strip() in [
+            plain(slide.title) for slide in slides if slide.is_card
+        ]
+        panels = handbook.figures[f"layer{layers[kind].number}"].panels
+        assert [label.maths for panel in panels for label in panel.labels] in pictures, kind
 
 
 def test_attention_goes_back_stage_by_stage_under_true_headings():
-    slides = [s for s in slides_of("transformer") if s.chapter == "backward" and "attention" in s.title]
-    heads = {w.lines[0].variable: s.head for s in slides for w in blocks_of([s], Work)}
+    slides = [
+        s
+        for s in slides_of("transformer")
+        if s.chapter == "Backpropagation" and "attention" in plain(s.title)
+    ]
+    heads = {w.lines[0].variable: plain(s.head) for s in slides for w in blocks_of([s], Worked)}
     roles = {variable.of[1].role: head for variable, head in heads.items() if variable}
     assert (roles["key"], roles["Wk"]) == ("The keys", "The weights")
-    assert "matrix" not in slides[0].head
+    assert "matrix" not in plain(slides[0].head)
 
 
 def test_no_node_of_a_graph_is_passed_off_as_like_another():
     graph = {"variables": {"x": 2, "y": 3}, "formulas": {"p": "x^2", "q": "y^3", "J": "p*q"}}
-    forward = [slide for slide in slides_of(graph) if slide.chapter == "forward"]
-    assert [work.lines[0].variable.id for work in blocks_of(forward, Work)] == ["p", "q", "J"]
+    forward = [slide for slide in slides_of(graph) if slide.chapter == "The forward pass"]
+    assert [work.lines[0].variable.id for work in blocks_of(forward, Worked)] == ["p", "q", "J"]
 
 
 def test_a_result_without_its_working_is_equal_only_if_it_is_exact():
@@ -254,7 +265,7 @@ def test_a_result_without_its_working_is_equal_only_if_it_is_exact():
     for item in (item for slide in slides_of("reference") for item in slide.items if item.kind == "results"):
         for line, part in zip(item.block.lines, chain(*item.rows), strict=True):
             exact = handbook.derivation[line.variable] == handbook.working.shown(line.variable).value
-            assert (" = " in part.tex) == exact, part
+            assert (EQUAL in part.maths) == exact, part
             signs.add(exact)
     assert signs == {True, False}
 
@@ -263,7 +274,7 @@ def test_each_kind_of_line_is_worked_and_the_others_give_results():
     slides = [slide for slide in slides_of("reference") if not slide.is_card]
     worked, stated = (
         {line.variable.id for block in blocks_of(slides, kind) for line in block.lines if line.variable}
-        for kind in (Work, Results)
+        for kind in (Worked, Results)
     )
     assert {"z1[1]", "h3[1]", "L", "dL/dW5[1,1]", "dL/dh1[1]:z2", "dL/dh1[1]", "W1[1,1]@1", "L@1"} <= worked
     assert {"z1[2]", "dL/dW5[1,2]", "dL/dh1[2]"} <= stated - worked
@@ -289,16 +300,8 @@ def test_each_kind_of_line_is_worked_and_the_others_give_results():
 )
 def test_the_unit_in_hand(source, name, units):
     handbook = handbook_of(source)
-    found = Map(handbook.derivation.network, handbook.context["figures"].values.panels)
+    found = Map(handbook.derivation.network, handbook.figures.values.panels)
     assert found.units(handbook.derivation.find(name)) == units
-
-
-def test_a_diagram_without_units_lights_nothing():
-    handbook, script = handbook_of("reference"), Script()
-    handbook.render("slides", "en", page="script", script=script)
-    slides = layout.Layout(script, handbook.derivation, []).slides
-    assert len(slides) >= 30
-    assert not any(slide.lit for slide in slides)
 
 
 def test_remarks_outlive_the_working_that_is_left_out():
@@ -317,17 +320,7 @@ def test_no_sentence_dangles(name):
             said = [item.block for item in slide.items if getattr(item.block, "kind", "") != "caption"]
             assert not (said and getattr(said[-1], "kind", "") == "heading"), said[-1]
             last = slide.items[-1].block if slide.items else None
-            assert not (isinstance(last, Text) and last.leads), last
-
-
-def test_a_paragraph_is_cut_only_from_its_end():
-    script = Script()
-    script.speak(None, environment(None).get_template("locales/en/slides.jinja").module)
-    assert (
-        script.standing_alone("It is $0.5. x$ or 0.1. Why? See the table. So it is.")
-        == "It is $0.5. x$ or 0.1."
-    )
-    assert script.standing_alone("**One.** We work out two:") == "**One.** We work out two:"
+            assert not (isinstance(last, Words) and last.leads), last
 
 
 def test_the_command_writes_both_files_for_chosen_chapters(tmp_path):

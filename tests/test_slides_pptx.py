@@ -11,14 +11,15 @@ import pytest
 from support import EXAMPLES, handbook_of, need_module, need_program
 from test_slides import AWKWARD, HOSTILE, dense, slides_of
 
-from derive.formats.pptx import files
+from derive.formats import files
 from derive.formats.pptx_text import MC, A, M
+from derive.maths.tex import tex
 
 
 def made(handbook, language="en"):
     for module in ("pptx", "pypandoc", "resvg_py"):
         need_module(module)
-    ((name, data),) = files(handbook, "net", [language])
+    ((name, data),) = files(handbook, "net", ["pptx"], [language])
     assert name == f"net.{language}.pptx"
     return data
 
@@ -50,7 +51,11 @@ def test_it_is_the_same_deck_with_native_equations(name):
         assert len(page.findall(f".//{M}oMath")) >= sum(len(item.rows) for item in slide.items)
         assert all(branch.find(f".//{M}oMath") is None for branch in page.iter(f"{{{MC}}}Fallback"))
         for part in (part for item in slide.items for row in item.rows for part in row):
-            if part.stage == "result" and "\\" not in (number := part.tex.split()[-1]) and "{" not in number:
+            if (
+                part.stage == "result"
+                and "\\" not in (number := tex(part.maths).split()[-1])
+                and "{" not in number
+            ):
                 assert number.replace("-", "−") in text_in(page, M)
 
 

@@ -4,7 +4,7 @@ import networks
 import pytest
 import sympy
 from pocket import calculate, check_page, rounds_to
-from support import EXAMPLES, floats_of, handbook_of, json_of, text_of
+from support import EXAMPLES, floats_of, handbook_of, json_of, page_of, text_of
 
 from derive.equations.activations import ELEMENTWISE
 from derive.equations.form import slot
@@ -26,9 +26,8 @@ FLAT = {"input": 40, "target": 0, "layers": [{"weights": 1, "activation": "sigmo
     "source", [*EXAMPLES, HALF, FLAT, GELU, *RANDOM], ids=lambda s: s if s in EXAMPLES else ""
 )
 def test_every_line_survives_a_calculator(source):
-    handbook = handbook_of(source)
-    assert check_page(handbook.render("html", "en")) > 3
-    assert check_page(handbook.render("html", "zh")) > 3
+    assert check_page(page_of(source)) > 3
+    assert check_page(page_of(source, language="zh")) > 3
     for line in json_of(source)["lines"]:
         assert all(rounds_to(calculate(stage), line["shown"]) for stage in line["work"]), line
 
@@ -36,11 +35,11 @@ def test_every_line_survives_a_calculator(source):
 @pytest.mark.parametrize(("true", "false"), [("0.1605", "0.161"), ("≈\xa0−0.059", "=\xa0−0.059")])
 def test_the_calculator_notices_a_bad_line(true, false):
     with pytest.raises(AssertionError):
-        check_page(handbook_of("reference").render("html", "en").replace(true, false))
+        check_page(page_of("reference").replace(true, false))
 
 
 def test_every_reference_line_with_arithmetic_is_typed_in():
-    assert check_page(handbook_of("reference").render("html", "en")) > 140
+    assert check_page(page_of("reference")) > 140
 
 
 def test_a_half_from_a_recurring_decimal_shows_the_fraction():
@@ -177,7 +176,7 @@ def test_channels_keep_their_brackets():
 def test_words_and_roots_of_fractions_are_kept_apart():
     source = "{variables: {mass: 2, speed: 3}, formulas: {f: mass*speed*sqrt(1/mass)}}"
     assert "f = mass ⋅ speed ⋅ √(1mass)" in text_of(source)
-    assert check_page(handbook_of(source).render("html", "en")) > 3
+    assert check_page(page_of(source)) > 3
 
 
 WIDE = {"input": [1, 2, 3, 4], "target": [1, 0, 0], "layers": [{"units": n} for n in (8, 8, 3)]}
@@ -194,7 +193,7 @@ def test_a_larger_network_works_a_few_units_and_says_so():
 
 def test_an_inexact_value_with_no_more_digits_shows_none():
     handbook = handbook_of("attention")
-    assert handbook.working.line(handbook.derivation.find("attention1[1,1]")).aside == ""
+    assert handbook.working.line(handbook.derivation.find("attention1[1,1]")).aside == ()
 
 
 def test_a_stage_that_only_repeats_the_result_is_left_out():

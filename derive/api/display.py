@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from unicodedata import east_asian_width
 
 from derive.api.quantity import Quantity
-from derive.typeset.markdown import inline_md
-from derive.working.printers import tex_numeral
+from derive.formats.markdown import inline_md
+from derive.maths.tree import numeral
 
 MOST_ROWS = 100  # that are displayed
 
@@ -32,7 +32,7 @@ class Table:
 
     def _repr_markdown_(self) -> str:
         rows = [
-            [f"`{name}`", *(inline_md(tex_numeral(n)) for n in numbers)] for name, *numbers in self._cells()
+            [f"`{name}`", *(n and inline_md(numeral(n)) for n in numbers)] for name, *numbers in self._cells()
         ]
         return "\n".join(f"| {' | '.join(row)} |" for row in (self.heads, [":--", *["--:"] * 3], *rows))
 

@@ -7,13 +7,13 @@ from sympy import Symbol
 
 from derive.equations.functions import Expr, Named
 from derive.equations.variable import Variable
-from derive.formats.text import explained, laid_out
-from derive.typeset.breaks import broken
+from derive.explain.paths import Paths
+from derive.explain.plain import Plain
+from derive.formats.terminal import explained, laid_out
+from derive.maths.tex import tex
+from derive.typeset.breaks import aligned
 from derive.values.arithmetic import Number, is_exact
-from derive.working.lines import Line, Stage, Working, relation
-from derive.working.paths import Paths
-from derive.working.plain import Plain
-from derive.working.printers import tex_numeral
+from derive.working.lines import Working
 
 ROOM = 42  # ems across a notebook's cell
 
@@ -80,22 +80,13 @@ class Quantity:
 
     @property
     def latex_symbol(self) -> str:
-        return self._working.notation.symbol(self._variable)
-
-    @property
-    def _line(self) -> Line:
-        if self._equation:
-            return self._working.line(self._variable)
-        numeral = self._working.numeral(self._variable)
-        result = Stage(relation(self._value, numeral.value), tex_numeral(numeral.text))
-        return Line(self.latex_symbol, [], [], result)
+        return tex(self._working.notation.symbol(self._variable))
 
     @property
     def latex(self) -> str:
         """The worked line, without dollars: formula, numbers put in, result."""
-        line = self._line
-        stages = (*line.formulas, *line.arithmetic, line.result)
-        return " ".join([line.symbol, *(f"{stage.relation} {stage.tex}" for stage in stages)])
+        line = self._working.line(self._variable)
+        return tex(line.symbol + tuple(node for stage in line.stages for node in stage.written))
 
     @property
     def working(self) -> str:
@@ -119,11 +110,9 @@ class Quantity:
         return self.working
 
     def _repr_latex_(self) -> str:
-        rows = [
-            rf"{row.symbol} & "
-            + r"\qquad {}" * row.indented
-            + row.tex
-            + (row.aside and rf" \quad {{\color{{gray}}{{\scriptstyle {row.aside}}}}}")
-            for row in broken([self._line], ROOM)[0]
-        ]
+        rows = []
+        for row in aligned([self._working.line(self._variable)], ROOM)[0]:
+            indent = r"\qquad " if row.indented else ""
+            aside = rf" \quad {{\color{{gray}}{{\scriptstyle {tex(row.aside)}}}}}" if row.aside else ""
+            rows.append(f"{tex(row.symbol)} & {indent}{tex(row.maths)}{aside}")
         return r"$\displaystyle \begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"

@@ -14,10 +14,10 @@ from derive.commands.options import FORMATS, check_folder, check_templates
 from derive.commands.workers import Workers
 from derive.config.document import parse
 from derive.config.write import config_text
+from derive.document.handbook import Handbook
 from derive.equations.variable import Variable, gradient
 from derive.formats import svg
-from derive.formats.handbook import Handbook
-from derive.formats.text import words
+from derive.formats.terminal import words
 from derive.refusal import Refusal
 from derive.values.reach import Reach
 from derive.working.lines import Working
@@ -102,12 +102,8 @@ class Step:
     @cached_property
     def figures(self) -> Mapping[str, Figure]:
         """The figures that the handbook prints, by name."""
-        figures = {}
-        for file, content in svg.files(self._handbook, "", [self._language]):
-            assert isinstance(content, bytes)
-            name = file.removeprefix(f".{self._language}.").removesuffix(".svg")
-            figures[name] = Figure(name, content.decode())
-        return figures
+        files = svg.figure_files(self._handbook.book(self._language), self._handbook.templates)
+        return {name: Figure(name, text) for name, text in files.items()}
 
     def write(
         self,

@@ -70,7 +70,9 @@ def parser() -> ArgumentParser:
         help="any of the default's parts, after (the new loss), dL/dW3, or ids; default: %(default)s",
     )
     exercise.add_argument(
-        "--format", metavar="LIST", help="html, pdf, json; default: html, and sheets as pdf too"
+        "--format",
+        metavar="LIST",
+        help="html, pdf, tex, docx, md, json; default: html, and sheets as pdf too",
     )
 
     check = command("check", "judge claimed values, and name the slips", "--set", "--lang")

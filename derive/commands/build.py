@@ -14,7 +14,7 @@ from derive.refusal import Failure
 if TYPE_CHECKING:
     from derive.commands.delivery import Content, Delivery
     from derive.commands.workers import Workers
-    from derive.formats.handbook import Handbook
+    from derive.document.handbook import Handbook
     from derive.values.derivation import Derivation
 
 SHOW_PROGRESS_FROM = 200  # steps
@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
     pdfs = len(config.language) * sum(name in PRINTED for name in formats)
     with Workers(pdfs, warm_up) as workers, Delivery(options.out, [options.config]) as delivery:
         # The workers load WeasyPrint while this loads SymPy.
-        from derive.formats.handbook import Handbook
+        from derive.document.handbook import Handbook
 
         handbook = Handbook(derive(config), options.templates)
         publish(handbook, options.config.stem, formats, workers, delivery)

@@ -49,11 +49,11 @@ def run(options: Namespace) -> None:
 
 
 def _report(reach: "Reach", judged: list[tuple[str, "Judgement"]], language: str) -> str:
-    from derive.formats.text import laid_out
+    from derive.explain.plain import Plain
+    from derive.formats.terminal import laid_out
     from derive.homework.judge import RIGHT, VERDICTS, WRONG
     from derive.homework.pages import words
     from derive.working.lines import Working
-    from derive.working.plain import Plain
 
     say, lines = words(language), []
     claims = [f"{name} = {' '.join(one.claim.text.split())}" for name, one in judged]

@@ -14,7 +14,7 @@ from derive.config import load_config, read_config
 from derive.config.document import Node
 from derive.config.fields import Whole
 from derive.config.write import config_text
-from derive.formats import Files, page_files
+from derive.formats import WRITERS, Files, written
 from derive.homework.folder import MANIFEST, MOST_VARIANTS, Exercise, continued, stem
 from derive.refusal import Fault, Refusal, as_typed, program
 
@@ -38,7 +38,7 @@ class Order:
 
 def run(options: Namespace) -> None:
     config, formats = read_options(options)
-    only_formats(formats, ("html", "pdf", "json"))
+    only_formats(formats, (*WRITERS, "json"))
     count = Whole(1, MOST_VARIANTS).read(Node("--variants", 0, options.variants), "variants")
     seed = Whole(0, 10**18).read(Node("--seed", 0, options.seed), "seed")
     # Imported only now, so that a refusal does not wait for SymPy.
@@ -154,11 +154,12 @@ def _files(order: Order, number: int, text: str) -> Files:
     from derive.homework.pages import Problem
 
     problem, name = Problem(read_config(text), order.asked, order.templates), stem(number)
+    templates = problem.handbook.templates
     for language in order.languages:
         if not number:
             yield f"practice.{language}.html", problem.practice(language).encode()
         elif set(order.sheets) != {"json"}:
-            yield from page_files(f"sheets/{name}.{language}", problem.sheet(language, number), order.sheets)
-            yield from page_files(f"keys/{name}.{language}", problem.key(language, number), order.keys)
+            yield from written(problem.sheet(language, number), f"sheets/{name}", order.sheets, templates)
+            yield from written(problem.key(language, number), f"keys/{name}", order.keys, templates)
     if number and "json" in order.keys:
         yield f"keys/{name}.json", json_text(problem.handbook).encode()

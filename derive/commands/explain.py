@@ -14,7 +14,7 @@ def run(options: Namespace) -> None:
     config, _ = read_options(options)
     # Imported only now, so that a refusal does not wait for SymPy.
     from derive.commands.build import derive
-    from derive.formats.text import WIDTH, explained
+    from derive.formats.terminal import WIDTH, explained
     from derive.values.reach import Reach
     from derive.working.lines import Working
 

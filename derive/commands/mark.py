@@ -17,7 +17,7 @@ from derive.config import load_variant
 from derive.config.document import Node
 from derive.config.fields import Number, noting
 from derive.config.keys import LANGUAGES
-from derive.formats import page_files
+from derive.formats import written
 from derive.homework.answers import Roll, Student, read_class_tables
 from derive.homework.folder import MANIFEST, read_exercise, variant_path
 from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted
@@ -99,7 +99,11 @@ def run(options: Namespace) -> None:
             sheets = worded_tables(grades, scheme.asked, words(language, scheme.templates))
             delivery.write({f"grades.{language}.xlsx": xlsx_bytes(sheets, frozen=2)})
             delivery.write(
-                finished(page_files(f"summary.{language}", first.summary(language, summary), scheme.formats))
+                finished(
+                    written(
+                        first.summary(language, summary), "summary", scheme.formats, first.handbook.templates
+                    )
+                )
             )
         delivery.remove_stale(GRADES)
 
@@ -170,5 +174,5 @@ def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", Finished
     files: Finished = {}
     for language in scheme.languages:
         page = problem.feedback(language, grade, judgements)
-        files |= finished(page_files(f"feedback/{file}.{language}", page, scheme.formats))
+        files |= finished(written(page, f"feedback/{file}", scheme.formats, problem.handbook.templates))
     return grade, files

@@ -57,6 +57,9 @@ def only_formats(formats: tuple[str, ...], offered: tuple[str, ...]) -> None:
 def check_templates(folder: Path) -> None:
     if not folder.is_dir():
         raise Refusal(Fault("--templates", 0, f"{quoted(str(folder))} is not a folder. Check the name."))
+    from derive.document.templates import templates_in  # Only now, since Jinja takes a while to load.
+
+    templates_in(folder).refuse_unread()
 
 
 def check_folder(out: Path) -> None:

@@ -1,1 +1,1 @@
-"""The chapters as slides: `script` collects their blocks, `outline` chooses, and `layout` places them."""
+"""A document as slides: `sections` divides it, `outline` chooses, and `layout` places."""

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from derive.deck.items import GAP, Item, Setter
+from derive.deck.items import GAP, Item, Measurer
 from derive.deck.measure import Size, prose
 from derive.deck.outline import ESSENTIAL, PROSE, REPETITION, Outline, Topic
 from derive.deck.pictures import Map, parts
-from derive.deck.script import Block, Figure, Results, Script, Section, Table, Text, Work
+from derive.deck.sections import Block, Results, Section, Words
+from derive.document.nodes import Document, Figure, Table, Worked
+from derive.document.templates import Templates
+from derive.document.text import Text, text_of
 from derive.figures.drawing import Box, Drawing
-from derive.values.derivation import Derivation
 
 WIDTH, HEIGHT = 960, 540
 LECTURE = 45  # slides: a longer deck gives up its least needed topics
@@ -31,14 +33,14 @@ COLUMNS = (260, 320, 380)  # the widths that text may have beside a figure
 class Picture:
     drawing: Drawing
     box: Box
-    caption: str = ""
+    caption: Text = ()
 
 
 @dataclass
 class Slide:
-    chapter: str
-    title: str
-    head: str
+    chapter: str  # its title
+    title: Text
+    head: Text
     items: list[Item]
     size: float
     body: Box = BODY
@@ -54,22 +56,22 @@ class Slide:
     @property
     def title_size(self) -> float:
         if self.stacks_title:
-            return fitting([(self.title, ""), (self.head, "")], self.title_box, TITLE_SIZE - 4)
-        return fitting([(f"{self.title} · {self.head}", "")], self.title_box, TITLE_SIZE)
+            return fitting([self.title, self.head], self.title_box, TITLE_SIZE - 4)
+        return fitting([(*self.title, " · ", *self.head)], self.title_box, TITLE_SIZE)
 
 
-def fitting(paragraphs: Sequence[tuple[str, str]], box: Box, size: float) -> float:
-    """The size at which bold words, marked up and verbatim, fit the box."""
+def fitting(paragraphs: Sequence[Text], box: Box, size: float) -> float:
+    """The size at which bold words fit the box."""
     while True:
         room = _room(box, size)
-        taken = [prose(words, room.width, verbatim, bold=True) for words, verbatim in paragraphs]
+        taken = [prose(text, room.width, bold=True) for text in paragraphs]
         if sum(t.height for t in taken) <= room.height and max(t.width for t in taken) <= room.width:
             return size
         size *= 0.94
 
 
-def cover_sizes(title: str, subtitle: str, author: str) -> tuple[float, float]:
-    return fitting([("", title)], COVER[0], 46), fitting([(subtitle, ""), ("", author)], COVER[1], 26)
+def cover_sizes(title: str, subtitle: Text, author: str) -> tuple[float, float]:
+    return fitting([(title,)], COVER[0], 46), fitting([subtitle, (author,)], COVER[1], 26)
 
 
 def _room(box: Box, size: float) -> Size:
@@ -92,15 +94,15 @@ def _height(items: Sequence[Item]) -> float:
 
 def _cost(before: Item, after: Item) -> float:
     """Of a new slide between two items."""
-    if isinstance(before.block, Text) and before.block.leads:
+    if isinstance(before.block, Words) and before.block.leads:
         return 5000
     if after.runs_on:
         return 100
     if before.kind == "display" and after.kind == "table":  # It names what the table holds.
         return 5
-    if isinstance(after.block, Text):
-        return 0 if after.block.leads else 0.4 if isinstance(before.block, Text) else 1
-    return 0.8 if isinstance(after.block, Results) or isinstance(before.block, Text) else 0.3
+    if isinstance(after.block, Words):
+        return 0 if after.block.leads else 0.4 if isinstance(before.block, Words) else 1
+    return 0.8 if isinstance(after.block, Results) or isinstance(before.block, Words) else 0.3
 
 
 def _pages(items: list[Item], room: float) -> list[list[Item]]:
@@ -118,11 +120,14 @@ def _pages(items: list[Item], room: float) -> list[list[Item]]:
     return [items[start:end] for start, end in pairwise(best[-1][1])]
 
 
-class Layout:
-    def __init__(self, script: Script, derivation: Derivation, diagram: Sequence[Drawing]) -> None:
-        self._words, self._map = script.words, Map(derivation.network, diagram)
-        self._titles = script.say.chapter_titles
-        topics = self._paired([t for t in Outline(script, derivation).topics if not self._is_slight(t)])
+class Deck:
+    def __init__(self, document: Document, templates: Templates) -> None:
+        self.words = templates.macros(f"locales/{document.language}/slides", {})
+        self.subtitle = document.cover.subtitle if document.cover else (document.label,)
+        self._map = Map(
+            document.figures.network, document.figures.values.panels
+        )  # It has the plainest edges.
+        topics = self._paired([t for t in Outline(document, self.words).topics if not self._is_slight(t)])
         self.slides = _shortened([(topic, self._fullest(topic)) for topic in topics])
 
     def _fullest(self, topic: Topic) -> list[Slide]:
@@ -130,14 +135,14 @@ class Layout:
         slides = list(self._slides(topic))
         if not topic.extras:
             return slides
-        blocks = [*topic.blocks, Text("heading", topic.extras[0].title), *topic.extras]
+        blocks = [*topic.blocks, Words("heading", topic.extras[0].title), *topic.extras]
         fuller = list(self._slides(topic._replace(blocks=blocks)))
         fits = len(fuller) <= len(slides) and all(item.size > 0.8 for item in fuller[-1].items)
         return fuller if fits else slides
 
     def _is_slight(self, topic: Topic) -> bool:
         """A sentence or two that only announce a chapter would leave a slide nearly empty."""
-        if topic.rank != PROSE or topic.section.title != self._titles[topic.section.chapter] or topic.head:
+        if topic.rank != PROSE or topic.section.own_title or topic.head:
             return False
         items = self._set(topic.blocks, BODY, SIZES[0])
         return len(items) == 1 and _height(items) < _room(BODY, SIZES[0]).height / 3
@@ -156,16 +161,16 @@ class Layout:
         chapter, blocks = first.section.chapter, list[Block]()
         for topic in (first, second):
             section = topic.section
-            is_section = section.title != self._titles[chapter] and not (topic.head or section.is_card)
-            is_plain = all(isinstance(block, Text | Work | Results) for block in topic.blocks)
-            if not (section.chapter == chapter and is_section and is_plain and topic.rank == ESSENTIAL):
+            is_section = section.own_title and not (topic.head or section.is_card)
+            is_plain = all(isinstance(block, Words | Worked | Results) for block in topic.blocks)
+            if not (section.chapter is chapter and is_section and is_plain and topic.rank == ESSENTIAL):
                 return None
-            blocks += [Text("heading", section.title), *topic.blocks]
-        both = Topic(Section(chapter, self._titles[chapter]), "", blocks, ESSENTIAL)
+            blocks += [Words("heading", section.title), *topic.blocks]
+        both = Topic(Section(chapter), (), blocks, ESSENTIAL)
         return both if self._units(first) == self._units(second) and len([*self._slides(both)]) == 1 else None
 
     def _units(self, topic: Topic) -> set[str]:
-        works = [block for block in topic.blocks if isinstance(block, Work) and not topic.section.is_card]
+        works = [block for block in topic.blocks if isinstance(block, Worked) and not topic.section.is_card]
         lines = [*topic.about, *(line for work in works for line in work.lines)]
         return {unit for line in lines for unit in self._map.units(line.variable)}
 
@@ -175,14 +180,14 @@ class Layout:
             at = blocks.index(figure)
             before, blocks = blocks[:at], blocks[at + 1 :]
             for i, drawing in enumerate(parts(figure.panels, (BODY.bottom - BODY.top) / LEGIBLE)):
-                caption: list[Block] = [Text("caption", figure.caption)] if not i else []
+                caption: list[Block] = [Words("caption", figure.caption)] if not i else []
                 beside: list[Block] = []
                 while before and self._illustrated(topic, drawing, [before[-1], *beside, *caption]):
                     beside.insert(0, before.pop())
                 yield from self._written(topic, before)
                 before = []
                 while blocks and self._illustrated(topic, drawing, [*beside, blocks[0], *caption]):
-                    if isinstance(blocks[0], Text) and blocks[0].leads:
+                    if isinstance(blocks[0], Words) and blocks[0].leads:
                         break  # It belongs with the working after the figure.
                     beside.append(blocks.pop(0))
                 slide = self._illustrated(topic, drawing, beside + caption, least=0)
@@ -193,17 +198,19 @@ class Layout:
 
     def _slide(self, topic: Topic, items: list[Item], size: float, body: Box) -> Slide:
         section = topic.section
-        return Slide(section.chapter, section.title, topic.head, items, size, body, is_card=section.is_card)
+        return Slide(
+            section.chapter.title, section.title, topic.head, items, size, body, is_card=section.is_card
+        )
 
     def _set(self, blocks: Sequence[Block], body: Box, size: float) -> list[Item]:
-        setter = Setter(self._words, _room(body, size))
-        return [item for block in blocks for item in setter.items(block)]
+        measurer = Measurer(self.words, _room(body, size))
+        return [item for block in blocks for item in measurer.items(block)]
 
     def _illustrated(
         self, topic: Topic, drawing: Drawing, blocks: list[Block], least: float = LEGIBLE
     ) -> Slide | None:
         """Words above the figure or beside it, whichever leaves it larger; None if they crowd it."""
-        if not all(isinstance(block, Text) for block in blocks):
+        if not all(isinstance(block, Words) for block in blocks):
             return None
         ways = []
         for size in SIZES[-2:]:
@@ -261,10 +268,10 @@ class Layout:
             slide.body, box = slide.body._replace(top=BODY.top, bottom=bottom), _placed(panel, under)
         else:
             slide.title_box, box = title, _placed(panel, place, across=1)
-        slide.picture = Picture(panel, box, self._words.map_caption())
+        slide.picture = Picture(panel, box, text_of(self.words.map_caption()))
 
     def _lit(self, item: Item, whole: set[str]) -> list[str]:
-        if not isinstance(item.block, Work | Results):
+        if not isinstance(item.block, Worked | Results):
             return []
         return sorted(whole or {unit for line in item.block.lines for unit in self._map.units(line.variable)})
 
@@ -272,7 +279,7 @@ class Layout:
         def grown(item: Item) -> Item:
             spare = room.height - _height(page) + item.height
             while isinstance(item.block, Table) and len(item.cells) < len(item.block.rows):
-                longer = Setter(self._words, room).table(item.block, len(item.cells) + 1)
+                longer = Measurer(self.words, room).table(item.block, len(item.cells) + 1)
                 if longer.height > spare:
                     break
                 item = longer

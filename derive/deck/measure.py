@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from derive.document.text import Formula, Text, in_book
+from derive.maths.tree import Brackets, Fraction, Matrix, Root, Row, Scripts
 from derive.typeset import fonts
 from derive.typeset.measure import SCRIPT, width
-from derive.typeset.prose import pieces
-from derive.typeset.tex import Fraction, Matrix, Row, parse
 
 LEADING, HAN_LEADING = 1.4, 1.52  # WeasyPrint opens up a row that has Chinese in it
 SLACK = 1.02  # for kerning, and for each renderer's rounding
@@ -22,20 +22,18 @@ class Size(NamedTuple):
     height: float
 
 
-def height(tex: str) -> float:
-    return _height(parse(tex))
-
-
-def _height(row: Row) -> float:
+def height(row: Row) -> float:
     tallest = 1.5
     for node in row:
         match node:
             case Fraction(top, bottom, small):
-                tallest = max(
-                    tallest, (SCRIPT * 0.8 if small else 1) * (_height(top) + _height(bottom) + 0.1)
-                )
-            case Matrix(rows):
-                tallest = max(tallest, 1.25 * len(rows) + 0.4)
+                tallest = max(tallest, (SCRIPT * 0.8 if small else 1) * (height(top) + height(bottom) + 0.1))
+            case Matrix():
+                tallest = max(tallest, 1.25 * len(node.rows) + 0.4)
+            case Brackets(_, inside) | Root(inside):
+                tallest = max(tallest, height(inside))
+            case Scripts(base):
+                tallest = max(tallest, height((base,)))
     return tallest
 
 
@@ -55,21 +53,20 @@ def _plain(text: str, bold: bool) -> Iterator[Size]:
         )
 
 
-def _marked(words: str, bold: bool) -> Iterator[Size]:
-    for kind, text in pieces(words):
-        if kind == "math":
+def _words(text: Text, bold: bool) -> Iterator[Size]:
+    for span in in_book(text):
+        if isinstance(span, Formula):
             # With room for the mark that may cling to it.
-            yield Size(width(text) + 0.3, height(text))
+            yield Size(width(span.maths) + 0.3, height(span.maths))
         else:
-            yield from _marked(text, True) if kind == "strong" else _plain(text, bold)
+            yield from _plain(span, bold) if isinstance(span, str) else _words(span.text, True)
 
 
 @lru_cache(maxsize=4096)
-def prose(words: str, room: float, verbatim: str = "", bold: bool = False) -> Size:
+def prose(text: Text, room: float, bold: bool = False) -> Size:
     """Wrapped to `room`. It is wider than that only if a piece of its mathematics is."""
-    marked = list(_marked(words, bold))
     rows = [Size(0, LEADING)]
-    for word in (*marked, *_plain(" " * bool(words and verbatim) + verbatim, bold)):
+    for word in _words(text, bold):
         across = word.width * SLACK
         if rows[-1].width and rows[-1].width + across > room:
             rows.append(Size(0, LEADING))
@@ -77,5 +74,6 @@ def prose(words: str, room: float, verbatim: str = "", bold: bool = False) -> Si
             rows.insert(0, Size(room, LEADING))
             across -= max(room - 1.3, 1)
         rows[-1] = Size(rows[-1].width + across, max(rows[-1].height, word.height))
-    widest = max(size.width for size in (*rows, *marked))
+    formulas = _words(tuple(span for span in in_book(text) if isinstance(span, Formula)), bold)
+    widest = max(size.width for size in (*rows, *formulas))
     return Size(widest, sum(row.height for row in rows))

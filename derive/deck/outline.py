@@ -3,14 +3,16 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from itertools import filterfalse, groupby, zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sympy import preorder_traversal
 
-from derive.deck.script import Block, Figure, Idea, Results, Script, Section, Table, Text, Work
+from derive.deck.items import longest_bar
+from derive.deck.sections import Block, Idea, Results, Section, Words, sections
+from derive.document.nodes import Document, Figure, Table, Worked
+from derive.document.text import Text, text_of
 from derive.equations.form import Form
 from derive.equations.variable import Variable
-from derive.values.derivation import Derivation
 from derive.working.lines import Line
 
 # A deck that runs long gives up its topics in this order.
@@ -21,11 +23,11 @@ class Topic(NamedTuple):
     """Starts a new slide, and is kept or left out whole."""
 
     section: Section
-    head: str
+    head: Text
     blocks: list[Block]
     rank: int
     about: Sequence[Line] = ()  # for a matrix form: lines that name its units
-    extras: Sequence[Work] = ()  # matrix forms that follow if the slides have room
+    extras: Sequence[Worked] = ()  # matrix forms that follow if the slides have room
 
 
 def _roles(variable: Variable) -> Hashable:
@@ -39,39 +41,40 @@ def _operations(form: Form) -> Hashable:
 
 def _lines(blocks: Sequence[Block]) -> list[Line]:
     return [
-        line for block in blocks if isinstance(block, Work) and not block.is_matrix for line in block.lines
+        line for block in blocks if isinstance(block, Worked) and not block.is_matrix for line in block.lines
     ]
 
 
 def _is_matrix(block: Block) -> bool:
-    return isinstance(block, Work) and block.is_matrix
+    return isinstance(block, Worked) and block.is_matrix
 
 
-def _matrices(blocks: Sequence[Block]) -> list[Work]:
-    return [block for block in blocks if isinstance(block, Work) and block.is_matrix]
+def _matrices(blocks: Sequence[Block]) -> list[Worked]:
+    return [block for block in blocks if isinstance(block, Worked) and block.is_matrix]
 
 
-def _is_bare(matrix: Work) -> bool:
+def _is_bare(matrix: Worked) -> bool:
     """It only states results, which is too little for a slide of its own."""
     return not any(line.formulas or line.arithmetic for line in matrix.lines)
 
 
 def _is_exhibit(block: Block | None) -> bool:
-    return block.kind == "heading" if isinstance(block, Text) else block is not None
+    return block.kind == "heading" if isinstance(block, Words) else block is not None
 
 
 def _asides(blocks: Sequence[Block]) -> list[Block]:
     """Remarks and the lecturer's notes stand by themselves, so they outlive the working beside them."""
-    return [block for block in blocks if isinstance(block, Text) and block.kind in ("remark", "note")]
+    return [block for block in blocks if isinstance(block, Words) and block.kind in ("remark", "note")]
 
 
 class Outline:
-    def __init__(self, script: Script, derivation: Derivation) -> None:
-        self._words, self._equations = script.words, derivation.equations
-        self._objectives = derivation.network.objective, derivation.network.objective.after()
+    def __init__(self, document: Document, words: Any) -> None:
+        network = document.figures.network
+        self._words, self._equations = words, {equation.variable: equation for equation in network.equations}
+        self._objectives = network.objective, network.objective.after()
         self._worked: set[Hashable] = set()
         self._has_matrix: set[str] = set()
-        self.topics = [topic for section in script.sections for topic in self._topics(section)]
+        self.topics = [topic for section in sections(document) for topic in self._topics(section)]
 
     def _pattern(self, line: Line) -> Hashable:
         equation = self._equations.get(line.variable) if line.variable else None
@@ -89,12 +92,12 @@ class Outline:
     def _topics(self, section: Section) -> Iterator[Topic]:
         blocks = [block for idea in section.ideas for block in idea.blocks]
         if section.is_card:
-            yield Topic(section, "", blocks, ESSENTIAL)
+            yield Topic(section, (), blocks, ESSENTIAL)
             return
-        if section.chapter == "appendix":  # It is for looking things up.
-            yield Topic(section, "", _asides(blocks), ESSENTIAL)
+        if section.chapter.name == "appendix":  # It is for looking things up.
+            yield Topic(section, (), _asides(blocks), ESSENTIAL)
             return
-        works = [block for block in blocks if isinstance(block, Work)]
+        works = [block for block in blocks if isinstance(block, Worked)]
         matrices = _matrices(blocks)
         # A lone matrix form that closes a section sums it up. Several each belong to a stage.
         is_staged = len(matrices) > 1
@@ -102,7 +105,7 @@ class Outline:
         stood_in: Topic | None = None
         for idea in _joined(section.ideas):
             lines = _lines(idea.blocks)
-            repeats = self._repeats(lines) and all(isinstance(b, Work | Text) for b in idea.blocks)
+            repeats = self._repeats(lines) and all(isinstance(b, Worked | Words) for b in idea.blocks)
             own = [matrix for matrix in _matrices(idea.blocks) if is_staged or _is_bare(matrix)]
             # Matrices stand in for what is not new.
             if repeats and (forms := own if is_staged else summary):
@@ -118,36 +121,36 @@ class Outline:
                 yield Topic(section, idea.head, chosen, REPETITION if is_spare else _rank(chosen), extras=own)
                 stood_in = None if is_staged else stood_in
         for matrix in () if is_staged else filterfalse(_is_bare, matrices):
-            if not stood_in and section.chapter not in self._has_matrix:
+            if not stood_in and section.chapter.name not in self._has_matrix:
                 yield Topic(section, matrix.title, [matrix], MATRIX_FORM, works[0].lines)
-            self._has_matrix.add(section.chapter)
+            self._has_matrix.add(section.chapter.name)
 
     def _chosen(self, blocks: list[Block]) -> list[Block]:
         blocks = list(self._first_of_series([block for block in blocks if not _is_matrix(block)]))
         chosen: list[Block] = []
-        for is_work, run in groupby(_fewer_tables(blocks), lambda block: isinstance(block, Work)):
+        for is_work, run in groupby(_fewer_tables(blocks), lambda block: isinstance(block, Worked)):
             alike = list(run)
             chosen += self._one_of_each_kind(_lines(alike)) if is_work else alike
         # A lead-in to something that was left out would dangle.
         return [
             block
             for block, following in zip_longest(chosen, chosen[1:])
-            if not (isinstance(block, Text) and block.leads) or _is_exhibit(following)
+            if not (isinstance(block, Words) and block.leads) or _is_exhibit(following)
         ]
 
     def _first_of_series(self, blocks: list[Block]) -> Iterator[Block]:
         """Of workings with titles: the first, and any with other arithmetic that is new or the last."""
-        places = [i for i, block in enumerate(blocks) if isinstance(block, Work) and block.title]
+        places = [i for i, block in enumerate(blocks) if isinstance(block, Worked) and block.title]
         here: set[Hashable] = set()
         skipping = False
         for i, block in enumerate(blocks):
-            if isinstance(block, Work) and block.title:
+            if isinstance(block, Worked) and block.title:
                 patterns = set(map(self._pattern, block.lines))
                 if not patterns <= here and (i in (places[0], places[-1]) or not self._repeats(block.lines)):
-                    yield from (Text("heading", block.title), block)
+                    yield from (Words("heading", block.title), block)
                     here, skipping = here | patterns, False
                 elif not skipping:
-                    yield Text("caption", self._words.passed_over())
+                    yield Words("caption", text_of(self._words.passed_over()))
                     skipping = True
             elif isinstance(block, Table) and skipping:
                 continue  # It lists the whole series.
@@ -168,7 +171,7 @@ class Outline:
                 yield Results(waiting)
                 waiting = []
             here.add(kind)
-            yield Work([line])
+            yield Worked([line])
         if waiting:
             yield Results(waiting)
         self._worked |= here
@@ -177,7 +180,7 @@ class Outline:
 def _joined(ideas: list[Idea]) -> Iterator[Idea]:
     """Words before a section's first heading introduce what comes under it."""
     first, *rest = ideas
-    if rest and all(isinstance(block, Text) for block in first.blocks):
+    if rest and all(isinstance(block, Words) for block in first.blocks):
         first = Idea(rest[0].head, first.blocks + rest.pop(0).blocks)
     return iter([first, *rest])
 
@@ -193,20 +196,24 @@ def _fewer_tables(blocks: list[Block]) -> list[Block]:
     longest = max(tables, key=_bar, default=[])
     kept = [part for parts in tables if _bar(parts) < 0 or parts is longest for part in parts]
     # A further part that holds nothing but remarks is not worth a slide.
-    kept = [part for part in kept if part.kinds[1:] != "t" or part.caption or not part.heads]
+    kept = [part for part in kept if not _holds_only_remarks(part)]
     if any(isinstance(block, Figure) for block in blocks):
         kept = []
     return [block for block in blocks if not isinstance(block, Table) or block in kept]
 
 
+def _holds_only_remarks(part: Table) -> bool:
+    return [column.kind for column in part.columns[1:]] == ["text"] and part.has_heads and not part.caption
+
+
 def _bar(parts: list[Table]) -> float:
-    return max((row[t.kinds.index("b")] for t in parts if "b" in t.kinds for row in t.rows), default=-1)
+    return max((longest_bar(row) for part in parts for row in part.rows), default=-1)
 
 
 def _rank(blocks: list[Block]) -> int:
-    kinds = {block.kind if isinstance(block, Text) else type(block) for block in blocks}
+    kinds = {block.kind if isinstance(block, Words) else type(block) for block in blocks}
     if kinds == {Table}:
         return BARE_TABLE
-    if kinds <= {"paragraph", "remark", "analogy"}:
+    if kinds <= {"plain", "lead", "remark", "analogy"}:
         return ANALOGY if "analogy" in kinds else PROSE
     return ESSENTIAL

@@ -22,7 +22,7 @@ from derive.working.lines import Working
 CURVE_POINTS = 200
 
 
-class Figure(Protocol):
+class Drawn(Protocol):
     @property
     def panels(self) -> list[Drawing]: ...
 
@@ -36,12 +36,13 @@ class Figures:
 
     def __init__(self, working: Working, facts: Facts) -> None:
         self._working, self._facts = working, facts
-        self._objective = working.derivation.network.objective
+        self.network = working.derivation.network
+        self._objective = self.network.objective
         self._own = cache(self._layer_figure)
 
-    def __getitem__(self, name: str) -> Figure:
+    def __getitem__(self, name: str) -> Drawn:
         """One of the figures below, or a layer's own: `layer2`, or `layer2-back` for its gradients."""
-        figure: Figure = self._own(name) if name.startswith("layer") else getattr(self, name)
+        figure: Drawn = self._own(name) if name.startswith("layer") else getattr(self, name)
         return figure
 
     def _layer_figure(self, name: str) -> Panels:

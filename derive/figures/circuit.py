@@ -5,13 +5,20 @@ An edge that passes a column has a row of its own there, so it never crosses a n
 
 from derive.equations.variable import Variable
 from derive.facts.kinds import gate
-from derive.figures.drawing import Box, Drawing, length, numeral
+from derive.figures.drawing import Box, Drawing, length, number
+from derive.maths.tree import Row, mark, numeral, word
 from derive.working.lines import Working
 from derive.working.notation import FUNCTIONS
 
 PITCH, CROSSING, RADIUS = 42, 34, 11
 WIDTH, ROWS = 500, 14
-_SIGNS = {"Add": "+", "Mul": r"\times", "larger": r"\mathrm{max}", "smaller": r"\mathrm{min}", **FUNCTIONS}
+_SIGNS = {
+    "Add": (mark("+"),),
+    "Mul": (mark("×"),),
+    "larger": word("max"),
+    "smaller": word("min"),
+    **FUNCTIONS,
+}
 
 
 class Circuit:
@@ -50,13 +57,15 @@ class Circuit:
             columns.append([here[i] for i in sorted(range(len(here)), key=order.__getitem__)])
         return columns
 
-    def _notes(self, variable: Variable) -> list[str]:
+    def _notes(self, variable: Variable) -> list[Row]:
         known = self._kind != "weights" or variable not in self._uses
-        notes = [numeral(self._working, variable)] if known else []
+        notes = [number(self._working, variable)] if known else []
         if self._kind == "gradients":
             network = self._working.derivation.network
             notes.append(
-                "1" if variable == network.objective else numeral(self._working, network.gradient(variable))
+                numeral(1)
+                if variable == network.objective
+                else number(self._working, network.gradient(variable))
             )
         return notes
 
@@ -103,4 +112,4 @@ class Circuit:
         if equation and equation.operands and is_fed:
             drawing.arrow([(box.left - 5, y), (box.left, y)], "flow")
         if equation and (sign := _SIGNS.get(gate(equation))):
-            drawing.label(x, box.top - 7, f"{{{sign}}}", "quiet")
+            drawing.label(x, box.top - 7, sign, "quiet")

@@ -5,11 +5,10 @@ from math import hypot
 from typing import NamedTuple
 
 from derive.equations.variable import Variable
+from derive.maths import tree
+from derive.maths.tree import Row
 from derive.typeset.measure import Run, runs, width
-from derive.typeset.tex import parse
-from derive.values.rounding import rounded
 from derive.working.lines import Working
-from derive.working.printers import tex_numeral
 
 Point = tuple[float, float]
 SIZE = 8.0
@@ -35,19 +34,18 @@ class Label(NamedTuple):
     runs: list[Run]
     box: Box
     style: str
-    tex: str  # for a format that sets its own mathematics
+    maths: Row  # for a format that sets its own mathematics
     size: float
 
 
-def numeral(working: Working, variable: Variable) -> str:
+def number(working: Working, variable: Variable) -> Row:
+    """A label has no room for a fraction."""
     text = working.numeral(variable).text
-    return tex_numeral(
-        rounded(working.derivation[variable], working.config.decimals).text if "/" in text else text
-    )
+    return tree.numeral(working.shown(variable).text if "/" in text else text)
 
 
-def length(tex: str, size: float = SIZE) -> float:
-    return size * width(tex)
+def length(maths: Row, size: float = SIZE) -> float:
+    return size * width(maths)
 
 
 @dataclass
@@ -59,12 +57,12 @@ class Drawing:
     labels: list[Label] = field(default_factory=list)
 
     def label(
-        self, x: float, y: float, tex: str, style: str = "ink", size: float = SIZE, at: float = 0.5
+        self, x: float, y: float, maths: Row, style: str = "ink", size: float = SIZE, at: float = 0.5
     ) -> None:
         """Centred on `y`. `at` is the part of its length that lies left of `x`."""
-        left = x - at * length(tex, size)
-        box = Box(left, y - 0.6 * size, left + length(tex, size), y + 0.6 * size)
-        self.labels.append(Label(runs(parse(tex), left, y + 0.32 * size, size), box, style, tex, size))
+        left = x - at * length(maths, size)
+        box = Box(left, y - 0.6 * size, left + length(maths, size), y + 0.6 * size)
+        self.labels.append(Label(runs(maths, left, y + 0.32 * size, size), box, style, maths, size))
 
     def _add(self, template: str, points: list[Point], style: str, name: str = "") -> None:
         heights = [y for _, y in points]

@@ -4,7 +4,10 @@ from itertools import pairwise
 
 from derive.equations.layers import Layer
 from derive.equations.variable import DATA_LOSS, LOSS, PENALTY, Vector, gradient
-from derive.figures.drawing import LINE, Box, Drawing, length, numeral
+from derive.figures.drawing import LINE, Box, Drawing, length, number
+from derive.maths import tree
+from derive.maths.read import read
+from derive.maths.tree import Row, bracketed, numeral
 from derive.working.lines import Working
 
 MOST_ENTRIES = 4
@@ -57,20 +60,20 @@ class Graph:
         self._drawing.width = max(self._drawing.width, box.right + 1)
         return box
 
-    def _named(self, tex: str, style: str, flows_back: bool = True) -> Box:
-        box = self._node(max(20, length(tex, 9) + 12), 20, style, flows_back)
-        self._drawing.label((box.left + box.right) / 2, self._y, tex, size=9)
+    def _named(self, maths: Row, style: str, flows_back: bool = True) -> Box:
+        box = self._node(max(20, length(maths, 9) + 12), 20, style, flows_back)
+        self._drawing.label((box.left + box.right) / 2, self._y, maths, size=9)
         return box
 
     def _variable(self, entries: Vector) -> Box:
         """Its values on the left, and the gradient of L by each on the right."""
         self.elided |= len(entries) > MOST_ENTRIES
         shown = entries if len(entries) <= MOST_ENTRIES else entries[: MOST_ENTRIES - 1]
-        more = [r"\vdots"] * (len(shown) < len(entries))
-        columns = {"ink": [numeral(self._working, v) for v in shown] + more}
+        more: list[Row] = [(tree.DOTS_DOWN,)] * (len(shown) < len(entries))
+        columns = {"ink": [number(self._working, v) for v in shown] + more}
         if entries[0].role not in ("x", "y"):
             columns["back"] = [
-                "1" if v == LOSS else numeral(self._working, gradient(v)) for v in shown
+                numeral(1) if v == LOSS else number(self._working, gradient(v)) for v in shown
             ] + more
         name = self._symbol(entries[0].whole)
         widths = [
@@ -83,8 +86,8 @@ class Graph:
             if style == "back":
                 self._drawing.line([(x, box.top + 17), (x, box.bottom - 3)], "edge")
             x += width
-            for row, tex in enumerate(column):
-                self._drawing.label(x - 4, box.top + 22 + row * LINE, tex, style, at=1)
+            for row, maths in enumerate(column):
+                self._drawing.label(x - 4, box.top + 22 + row * LINE, maths, style, at=1)
         return box
 
     def _feed(self, source: Box, operation: Box) -> None:
@@ -100,8 +103,8 @@ class Graph:
     def _layer(self, layer: Layer) -> None:
         self._start_row(layer.outputs)
         names = [self._symbol(row[0].whole) for row in (layer.weights[0], layer.bias) if row]
-        self._weights.append(self._named(", ".join(names), "given"))
-        inputs, bias = self._bold[layer.inputs[0].role], f" + {self._bold['b']}" * bool(layer.bias)
+        self._weights.append(self._named(tree.joined(tree.COMMA, names), "given"))
+        inputs, bias = self._bold[layer.inputs[0].role], (tree.PLUS, *self._bold["b"]) if layer.bias else ()
         self._feed(self._outputs[-1], self._named(self._bold["W"] + inputs + bias, "operation"))
         box = self._variable(layer.sums)
         if layer.sums != layer.activations:
@@ -109,7 +112,7 @@ class Graph:
             box = self._variable(layer.activations)
         if layer.spec.residual is not None:
             self._skips.append(
-                (self._outputs[layer.spec.residual], self._named("+", "operation"), self._top - 4)
+                (self._outputs[layer.spec.residual], self._named((tree.PLUS,), "operation"), self._top - 4)
             )
             box = self._variable(layer.outputs)
         self._outputs.append(box)
@@ -119,20 +122,25 @@ class Graph:
         self._start_row(sample.targets or (LOSS,))
         if sample.targets:
             self._variable(sample.targets)
-        arguments = ", ".join(letters[role] for role in ("yhat", "y")[: 1 + bool(sample.targets)])
+        arguments = tree.joined(
+            tree.COMMA, (letters[role] for role in ("yhat", "y")[: 1 + bool(sample.targets)])
+        )
         self._feed(
-            self._outputs[-1], self._named(f"{letters[sample.loss.role]}({arguments})", "operation", False)
+            self._outputs[-1],
+            self._named(letters[sample.loss.role] + bracketed(arguments), "operation", False),
         )
         last = self._variable((sample.loss,))
         if config.batch:
-            self._named(r"\sum" + f"/{len(config.input)}" * (config.reduction == "mean"), "operation")
+            divisor = (tree.SLASH, *numeral(len(config.input))) if config.reduction == "mean" else ()
+            self._named((tree.SUM, *divisor), "operation")
             last = self._variable((self._network.data_loss,))
         if config.l2:
             self._start_row((DATA_LOSS,))
             self._x += 10
-            self._penalty = self._named(rf"({letters['l2']}/2)\lVert {{\cdot}} \rVert^{{2}}", "operation")
+            half = bracketed((*letters["l2"], tree.SLASH, *numeral(2)))
+            self._penalty = self._named(half + read(r"\lVert {\cdot} \rVert^{2}"), "operation")
             self._variable((PENALTY,))
-            self._feed(last, self._named("+", "operation"))
+            self._feed(last, self._named((tree.PLUS,), "operation"))
             self._variable((LOSS,))
 
     def _rails(self) -> None:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from derive.equations.layers import Layer
 from derive.equations.variable import Variable, Vector
-from derive.figures.drawing import LINE, Drawing, Point, length, numeral
+from derive.figures.drawing import LINE, Drawing, Point, length, number
+from derive.maths.tree import DOTS_DOWN, PLUS, Row, Token
 from derive.working.lines import Working
 
 RADIUS = 13
@@ -17,14 +18,15 @@ WIDTH = 540  # the page shrinks a panel this wide only a little
 MOST_UNITS = 8
 MOST_LABELS = 30  # on one layer's edges
 LANE = 9
+COLON = Token("comma", ":")
 
 
 class Column(NamedTuple):
     layer: Layer | None
     outputs: Vector
     units: list[int | None]  # None stands for the units left out
-    notes: dict[int, list[str]]
-    edges: dict[tuple[int, int], str]
+    notes: dict[int, list[Row]]
+    edges: dict[tuple[int, int], Row]
     half: float
     ports: float
 
@@ -57,24 +59,24 @@ class Diagram:
             if max(count, len(layer.inputs)) <= MOST_UNITS:
                 rows = enumerate(layer.weights)
                 edges = {
-                    (i, j): numeral(self._working, shown(w)) for i, row in rows for j, w in enumerate(row)
+                    (i, j): number(self._working, shown(w)) for i, row in rows for j, w in enumerate(row)
                 }
         half = max(RADIUS + 7, *(length(note) / 2 + 1 for lines in notes.values() for note in lines), 0)
         return Column(
             layer, outputs, [*units], notes, edges, half, max(map(length, edges.values()), default=-4) + 4
         )
 
-    def _notes(self, layer: Layer | None, output: Variable, unit: int) -> list[str]:
+    def _notes(self, layer: Layer | None, output: Variable, unit: int) -> list[Row]:
         letters = self._working.notation.letters
         if layer is None:
-            return [numeral(self._working, output)]
+            return [number(self._working, output)]
         if self._kind == "weights":
             named = {bias.role: bias for bias in layer.bias_of(unit)}
         elif self._kind == "values":
             named = {v.role: v for v in (layer.sums[unit], layer.activations[unit], output)}
         else:
             named = {"delta": self._sample.gradient(layer.sums[unit])}
-        return [f"{letters[role]}:{numeral(self._working, variable)}" for role, variable in named.items()]
+        return [(*letters[role], COLON, *number(self._working, variable)) for role, variable in named.items()]
 
     def _is_off(self, layer: Layer | None, unit: int) -> bool:
         rectified = layer and layer.spec.activation == "relu" and self._kind != "weights"
@@ -107,7 +109,7 @@ class Diagram:
                 self._edges(drawing, column, (xs[-1], before), (x, ys))
             self._units(drawing, column, x, ys)
             if None in column.units:
-                drawing.label(x, start + column.units.index(None) * pitch, r"\vdots", size=11)
+                drawing.label(x, start + column.units.index(None) * pitch, (DOTS_DOWN,), size=11)
             if column.layer and (function := self._working.notation.function(column.layer.spec.activation)):
                 drawing.label(x, top - 9, function, "quiet")
             xs.append(x)
@@ -171,7 +173,7 @@ class Diagram:
         if end < len(xs):
             points += [(xs[end], lane), (xs[end], foot - 5)]
             drawing.circle(xs[end], foot, 5, "operation")
-            drawing.label(xs[end], foot - 0.5, "+", size=9)
+            drawing.label(xs[end], foot - 0.5, (PLUS,), size=9)
         else:
             points.append((drawing.width, lane))
         drawing.arrow(points[::-1] if self._kind == "gradients" else points, "skip")

@@ -6,9 +6,9 @@ import gmpy2
 from gmpy2 import mpq
 
 from derive.figures.drawing import Drawing, length
+from derive.maths.tree import Row, numeral, scripted
 from derive.values.arithmetic import Number
 from derive.values.rounding import in_full, significant
-from derive.working.printers import tex_numeral
 
 WIDTH, HEIGHT = 330, 115
 TOP, BOTTOM = 20, 18
@@ -32,21 +32,21 @@ class Axis:
     def part(self, value: Number) -> float:
         return float((self._scaled(value) - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]))
 
-    def labels(self) -> list[tuple[float, str]]:
+    def labels(self) -> list[tuple[float, Row]]:
         return [(i / (len(self.ticks) - 1), self._label(tick)) for i, tick in enumerate(self.ticks)]
 
-    def _label(self, tick: Number) -> str:
+    def _label(self, tick: Number) -> Row:
         if self.logarithmic:
-            return f"10^{{{tick}}}"
-        return tex_numeral((in_full(tick, 6) or significant(tick, 2)).text)
+            return scripted(numeral(10), numeral(str(tick)))
+        return numeral((in_full(tick, 6) or significant(tick, 2)).text)
 
 
 class Plot:
     def __init__(
         self,
         points: list[tuple[Number, Number]],
-        across: str,
-        up: str,
+        across: Row,
+        up: Row,
         logarithmic: bool,
         whole: bool = False,
     ) -> None:

@@ -6,6 +6,7 @@ from derive.equations.layers import Layer
 from derive.equations.variable import Vector
 from derive.figures.cells import Cell, Grid, cells_of, cut
 from derive.figures.drawing import Box, Drawing, length
+from derive.maths.tree import BY, COMMA, DOTS, Row, joined, numeral, word
 from derive.working.lines import Working
 
 BETWEEN = 14
@@ -44,12 +45,12 @@ class Stack:
     def _arrow(self, points: list[tuple[float, float]], style: str) -> None:
         self._drawing.arrow(points[::-1] if self._kind == "gradients" else points, style)
 
-    def _operation(self, layer: Layer) -> str:
+    def _operation(self, layer: Layer) -> Row:
         name = _NAMES.get(layer.spec.type, layer.spec.type.capitalize())
         function = self._working.notation.function(layer.spec.activation)
-        return rf"\mathrm{{{name}}}" + (function and f", {function}")
+        return (*word(name), COMMA, *function) if function else word(name)
 
-    def _row(self, label: str, entries: Vector) -> Box:
+    def _row(self, label: Row, entries: Vector) -> Box:
         drawing, grids = self._drawing, self._grids(entries)
         top, height = self._bottom + BETWEEN, max([20, *(grid.height for grid in grids)])
         if top + height - self._cuts[-1] > HEIGHT:
@@ -64,7 +65,7 @@ class Stack:
             drawing.label(box.right + 16, y, name, size=9, at=0)
         x = box.right + 16 + max(length(name, 9) + 8, 58 if self._kind == "gradients" else 34)
         if not grids:
-            shape = r"{\times}".join(map(str, entries[-1].indices))
+            shape = joined(BY, map(numeral, entries[-1].indices))
             drawing.label(x, y, shape, "quiet", 9, at=0)
             x += length(shape, 9)
         for grid in grids:
@@ -80,10 +81,10 @@ class Stack:
         grids: list[Grid] = []
         for _, channel in groupby(entries, lambda entry: entry.indices[:-2]):
             cells = cells_of(self._working, tuple(channel), of=of)
-            grid = Grid("", cut(cells, ROOM))
+            grid = Grid((), cut(cells, ROOM))
             self.elided |= grid.cells != cells
             if grids and sum(g.width + 8 for g in (*grids, grid)) > ROOM:
                 self.elided = True
-                return [*grids, Grid("", [[Cell(r"\cdots")]])]
+                return [*grids, Grid((), [[Cell((DOTS,))]])]
             grids.append(grid)
         return grids

@@ -4,6 +4,7 @@ from derive.equations.layers import Layer
 from derive.equations.variable import Vector, rows
 from derive.figures.cells import WIDTH, Cell, Grid, cells_of, cut
 from derive.figures.drawing import Drawing
+from derive.maths.tree import DOTS
 from derive.working.lines import Working
 
 GAP = 52
@@ -34,12 +35,12 @@ def unrolled(working: Working, layer: Layer, back: bool) -> list[Drawing]:
             drawing.arrow(ends[::-1] if back else ends, "back" if back else "flow")
             drawing.label(x - pitch / 2, middle - 9, recurrent, size=9)
         if t is None:
-            drawing.label(x, middle, r"\cdots", size=11)
+            drawing.label(x, middle, (DOTS,), size=11)
             continue
         states[t].draw(drawing, x - states[t].width / 2, 18, "back" if back else "ink")
         drawing.arrow([(x, floor + RISE), (x, floor)], "flow")
         drawing.label(x + 4, floor + RISE / 2, weights, size=9, at=0)
-        below = inputs[t]._replace(title="")
+        below = inputs[t]._replace(title=())
         below.draw(drawing, x - below.width / 2, floor + RISE)
         drawing.label(x, drawing.height - 8, inputs[t].title, size=9)
     return [drawing]

@@ -6,10 +6,13 @@ from derive.equations.layers import Layer
 from derive.equations.variable import Variable, Vector, rows
 from derive.figures.cells import Cell, Grid, cells_of, cut, strips
 from derive.figures.drawing import Drawing
+from derive.maths.tree import DOTS, EACH, PLUS, TIMES, TO, Row, Token, numeral
 from derive.working.detail import Detail
 from derive.working.lines import Working
 
 MOST_CHANNELS = 3
+PADDING = Cell(numeral(0))
+SLIDES, FROM = Token("times", "∗"), Token("relation", "←")
 
 
 class Windows:
@@ -39,8 +42,8 @@ class Windows:
             tuple(v for v in self._layer.inputs if v.indices[:-2] == channel),
             self._layer.spec.padding,
         )
-        cells = [[Cell("0")] * pad + row + [Cell("0")] * pad for row in cells_of(self._working, entries)]
-        cells = [[Cell("0")] * len(cells[0])] * pad + cells + [[Cell("0")] * len(cells[0])] * pad
+        cells = [[PADDING] * pad + row + [PADDING] * pad for row in cells_of(self._working, entries)]
+        cells = [[PADDING] * len(cells[0])] * pad + cells + [[PADDING] * len(cells[0])] * pad
         cells = [
             [c._replace(marked=(i, j) in marked) for j, c in enumerate(row)] for i, row in enumerate(cells)
         ]
@@ -52,13 +55,17 @@ class Windows:
         kernel = [w for w in layer.parameters["W"] if w.indices[:-3] == result.indices[:-2]]
         window = {(top + w.indices[-2] - 1, left + w.indices[-1] - 1) for w in kernel}
         channels = list(dict.fromkeys(w.indices[1:-2] for w in kernel))
-        lines: list[list[Grid | str]] = []
+        lines: list[list[Grid | Row]] = []
         for channel in channels[:MOST_CHANNELS]:
             weights = tuple(w for w in kernel if w.indices[1:-2] == channel)
-            pair: list[Grid | str] = [self._padded(channel, window, True), "*", self._grid(weights, weights)]
-            lines.append(["+", *pair] if lines else pair)
-        lines[-1] += [r"+ \cdots"] * (len(channels) > MOST_CHANNELS)
-        lines[-1] += [r"\to", self._grid(layer.sums, [result], framed=True)]
+            pair: list[Grid | Row] = [
+                self._padded(channel, window, True),
+                (SLIDES,),
+                self._grid(weights, weights),
+            ]
+            lines.append([(PLUS,), *pair] if lines else pair)
+        lines[-1] += [(PLUS, DOTS)] * (len(channels) > MOST_CHANNELS)
+        lines[-1] += [(TO,), self._grid(layer.sums, [result], framed=True)]
         return strips(*lines)
 
     def conv_back(self) -> list[Drawing]:
@@ -71,17 +78,15 @@ class Windows:
         }
         kernel = self._grid(layer.parameters["W"], [weight], back=True, framed=True)
         inputs = self._padded(weight.indices[1:-2], met, False)
-        return strips([self._grid(sums, sums, back=True), r"\odot", inputs, r"\to", kernel])
+        return strips([self._grid(sums, sums, back=True), (EACH,), inputs, (TO,), kernel])
 
     def pool(self) -> list[Drawing]:
         window = self._grid(self._layer.inputs, self._operands(self.result), framed=True)
-        return strips([window, r"\to", self._grid(self._layer.sums, [self.result], framed=True)])
+        return strips([window, (TO,), self._grid(self._layer.sums, [self.result], framed=True)])
 
     def pool_back(self) -> list[Drawing]:
         window = self._grid(self._layer.inputs, self._operands(self.result), back=True, framed=True)
-        return strips(
-            [window, r"\leftarrow", self._grid(self._layer.sums, [self.result], back=True, framed=True)]
-        )
+        return strips([window, (FROM,), self._grid(self._layer.sums, [self.result], back=True, framed=True)])
 
     def attention(self) -> list[Drawing]:
         def grid(entries: Vector, whole: bool = False) -> Grid:
@@ -89,6 +94,6 @@ class Windows:
 
         queries, keys, values, scores, shares = self._layer.inner.values()
         return strips(
-            [grid(queries), "", grid(keys, True), r"\to", grid(scores)],
-            [grid(shares), r"\times", grid(values, True), r"\to", grid(self._layer.sums)],
+            [grid(queries), (), grid(keys, True), (TO,), grid(scores)],
+            [grid(shares), (TIMES,), grid(values, True), (TO,), grid(self._layer.sums)],
         )

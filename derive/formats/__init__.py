@@ -1,43 +1,45 @@
-"""Stage 5: chapter × language × format becomes bytes.
+"""A document becomes files. Any document goes through any writer.
 
-To add a format: its name in NAMES, a module of that name with a `files` function, and a folder of macros.
+To add a format: its name in WRITERS, a module of that name with a `write` function, and its templates.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from derive.formats.handbook import Handbook
+    from derive.document.handbook import Handbook
+    from derive.document.nodes import Document
+    from derive.document.templates import Templates
 
-NAMES = ("html", "pdf", "json", "slides", "md", "tex", "docx", "pptx", "svg", "torch")
+WRITERS = ("html", "pdf", "slides", "md", "tex", "docx", "pptx", "svg")
+# These are made from the derivation itself: each module has an `export` function. LaTeX has both.
+EXPORTS = {"json": "json", "tex": "macros", "torch": "torch"}
+NAMES = tuple(dict.fromkeys(("html", "pdf", "json", *WRITERS, *EXPORTS)))
 PRINTED = ("pdf", "slides")  # each makes one PDF for each language
 OFFICE = ("docx", "pptx")  # these need an extra
 
-
-@dataclass(frozen=True)
-class Printable:
-    """A page that is still to be made into a PDF."""
-
-    html: str
-
-    def __call__(self) -> bytes:
-        from derive.typeset.pdf import pdf_bytes
-
-        return pdf_bytes(self.html)
+# By file name. What is slow to make is a job, which another process can run.
+Files = Iterator[tuple[str, bytes | Callable[[], bytes]]]
 
 
-Files = Iterator[tuple[str, bytes | Printable]]  # by file name
-
-
-def page_files(name: str, html: str, formats: Sequence[str]) -> Files:
-    for form, content in (("html", html.encode()), ("pdf", Printable(html))):
-        if form in formats:
-            yield f"{name}.{form}", content
+def written(document: "Document", stem: str, formats: Sequence[str], templates: "Templates") -> Files:
+    """`<stem>.<language>.<ending>`, for each of the formats that writes documents."""
+    for name in _in_order(formats):
+        if name in WRITERS:
+            writer = import_module(f"derive.formats.{name}")
+            yield from writer.write(document, f"{stem}.{document.language}", templates)
 
 
 def files(handbook: "Handbook", stem: str, formats: Sequence[str], languages: Sequence[str]) -> Files:
-    # PDFs first, so that they are laid out while the rest is written. Last, what may lack its extra.
-    for name in sorted(formats, key=lambda name: (name not in PRINTED, name in OFFICE, NAMES.index(name))):
-        yield from import_module(f"derive.formats.{name}").files(handbook, stem, languages)
+    """All that a build writes."""
+    for name in _in_order(formats):
+        for language in languages if name in WRITERS else ():
+            yield from written(handbook.book(language), stem, [name], handbook.templates)
+        if name in EXPORTS:
+            yield from import_module(f"derive.formats.{EXPORTS[name]}").export(handbook, stem, languages)
+
+
+def _in_order(formats: Sequence[str]) -> list[str]:
+    """PDFs first, so that they are laid out while the rest is written. Last, what may lack its extra."""
+    return sorted(formats, key=lambda name: (name not in PRINTED, name in OFFICE, name not in WRITERS))

@@ -1,38 +1,42 @@
-"""The handbook for Word. pandoc writes the text and the equations; what Markdown cannot say comes after."""
+"""A document for Word. pandoc writes the text and the equations; what Markdown cannot say comes after."""
 
-from collections.abc import Sequence
 from functools import partial
 from io import BytesIO
 from typing import Any
 
-from derive.formats import Files, office, svg
-from derive.formats.handbook import Handbook
-from derive.typeset.omml import BEFORE_ASIDE, MATH, WORD, mend
+from derive.document.columns import column_widths
+from derive.document.nodes import Document, Table
+from derive.document.templates import Templates
+from derive.document.text import plain
+from derive.formats import Files, md, office
+from derive.formats.omml import BEFORE_ASIDE, MATH, WORD, mend
+from derive.formats.walk import rendered
 
 MILLIMETRE, POINT = 36_000, 12_700
+TABLE_ROOM = 50  # ems, in a table's smaller type
 TABLE_EM = 9.5 * POINT
 LONGEST_PROPERTY = 255
 SHORT_TABLE = 13  # rows that stay on one page
 
 
-def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
-    for language in languages:
-        _document(handbook, language).save(saved := BytesIO())
-        yield f"{stem}.{language}.docx", office.repacked(saved.getvalue())
+def write(document: Document, name: str, templates: Templates) -> Files:
+    _document(document, templates).save(saved := BytesIO())
+    yield f"{name}.docx", office.repacked(saved.getvalue())
 
 
-def _document(handbook: Handbook, language: str) -> Any:
+def _document(source: Document, templates: Templates) -> Any:
     open_document = office.extra("docx").Document
-    widths: list[list[float]] = []
-    picture = partial(office.picture, handbook)
-    text = handbook.render("docx", language, picture=picture, plain=svg.plain, widths=widths)
-    styles = handbook.fill("docx/styles", language=language).strip().encode()
+    widths = [column_widths(table, TABLE_ROOM) for table in source.every(Table)]
+    text = rendered(
+        source, templates, "docx", picture=partial(office.picture, templates), plain=plain, **md.HELPERS
+    )
+    styles = templates.fill("docx/styles", {"language": source.language}).strip().encode()
     draft = office.repacked(
         office.pandoc(text, "docx"), lambda name, data: styles if name == "word/styles.xml" else data
     )
     document = open_document(BytesIO(draft))
     document.core_properties.title = document.paragraphs[0].text[:LONGEST_PROPERTY]
-    document.core_properties.author = handbook.derivation.config.author[:LONGEST_PROPERTY]
+    document.core_properties.author = source.author[:LONGEST_PROPERTY]
     _set_page(document.sections[0])
     _set_pictures(document)
     for equation in document.element.iter(MATH + "oMath"):

@@ -3,15 +3,15 @@
 import json
 from collections.abc import Sequence
 
+from derive.document.handbook import Handbook
 from derive.formats import Files
-from derive.formats.handbook import Handbook
 from derive.values.arithmetic import is_exact
 from derive.values.rounding import decimal_string, rounded
 
 FORMAT = 1
 
 
-def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
+def export(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
     yield f"{stem}.json", json_text(handbook).encode()
 
 

@@ -11,11 +11,11 @@ from io import BytesIO
 from types import ModuleType
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from derive.document.templates import Templates
 from derive.figures.drawing import Drawing
 from derive.formats import svg
-from derive.formats.handbook import Handbook
+from derive.formats.markdown import for_pandoc
 from derive.refusal import Failure
-from derive.typeset.markdown import for_pandoc
 
 READER = "commonmark+tex_math_dollars+pipe_tables+attributes+fenced_divs+bracketed_spans"
 DPI = 300
@@ -53,12 +53,12 @@ def pandoc(markdown: str, to: str, *options: str) -> bytes:
 
 
 def picture(
-    handbook: Handbook, panels: Sequence[Drawing], widest: float, tallest: float, zoom: float = 1
+    templates: Templates, panels: Sequence[Drawing], widest: float, tallest: float, zoom: float = 1
 ) -> str:
     """What follows `![description]`: a PNG and its size, `zoom` times life if that fits in these points."""
     width, height = svg.size(panels)
     width *= min(zoom, widest / width, tallest / height)
-    data = b64encode(png(svg.svg_text(handbook, panels), width)).decode()
+    data = b64encode(png(svg.svg_text(templates, panels), width)).decode()
     return f"(data:image/png;base64,{data}){{width={width / 72:.3f}in}}"
 
 

@@ -1,11 +1,12 @@
-"""The handbook as a PDF: its HTML, printed."""
+"""A document as a PDF: its HTML, printed."""
 
-from collections.abc import Sequence
+from functools import partial
 
-from derive.formats import Files, Printable
-from derive.formats.handbook import Handbook
+from derive.document.nodes import Document
+from derive.document.templates import Templates
+from derive.formats import Files, html
+from derive.typeset.pdf import pdf_bytes
 
 
-def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
-    for language in languages:
-        yield f"{stem}.{language}.pdf", Printable(handbook.page(language))
+def write(document: Document, name: str, templates: Templates) -> Files:
+    yield f"{name}.pdf", partial(pdf_bytes, html.page(document, templates, for_paper=True))

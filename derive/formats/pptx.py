@@ -1,20 +1,21 @@
 """The slides for PowerPoint: the same deck, in the same places. `pptx_text` fills in the paragraphs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from io import BytesIO
 from itertools import groupby
 from typing import Any
 
 from derive.deck import layout
 from derive.deck.items import GAP, INDENT, SMALL, Item
-from derive.deck.layout import Slide
-from derive.deck.script import Table, Text
+from derive.deck.layout import Deck, Slide
+from derive.deck.sections import Words
+from derive.document.nodes import Cell, Document, Table
+from derive.document.templates import Templates
+from derive.document.text import Formula, Strong, plain
 from derive.figures.drawing import Box
 from derive.formats import Files, office, svg
-from derive.formats.handbook import Handbook
+from derive.formats.markdown import inline_md, math_md, prose_md, text_md
 from derive.formats.pptx_text import ACCENT, EMU, INK, QUIET, Paragraph, Typist
-from derive.formats.slides import deck
-from derive.typeset.markdown import inline_md, math_md, prose_md, text_md
 from derive.typeset.measure import width
 
 COVER_LAYOUT, CONTENT_LAYOUT = 0, 1
@@ -23,9 +24,8 @@ COLOURS = {"heading": ACCENT, "note": ACCENT, "caption": QUIET, "remark": "9C2F1
 BAR = 10  # blocks in a full bar
 
 
-def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
-    for language in languages:
-        yield f"{stem}.{language}.pptx", Presentation(handbook, language).packed()
+def write(document: Document, name: str, templates: Templates) -> Files:
+    yield f"{name}.pptx", Presentation(document, templates).packed()
 
 
 def _emus(box: Box) -> list[int]:
@@ -38,13 +38,13 @@ def _place(shape: Any, box: Box) -> Any:
 
 
 class Presentation:
-    def __init__(self, handbook: Handbook, language: str) -> None:
-        self._handbook, self._file = handbook, office.extra("pptx").Presentation()
-        lecture = deck(handbook, language)
-        self._say, self._typist = lecture["say"], Typist(language)
+    def __init__(self, document: Document, templates: Templates) -> None:
+        self._document, self._templates = document, templates
+        self._file, self._typist = office.extra("pptx").Presentation(), Typist(document.language)
+        self._deck = Deck(document, templates)
         self._widen()
         self._cover()
-        for slide in lecture["slides"]:
+        for slide in self._deck.slides:
             self._slide(slide)
 
     def packed(self) -> bytes:
@@ -65,17 +65,15 @@ class Presentation:
         return self._file.slides.add_slide(self._file.slide_layouts[number])
 
     def _cover(self) -> None:
-        config, page = self._handbook.derivation.config, self._add(COVER_LAYOUT)
-        title, subtitle = config.title or self._say.title(), self._say.subtitle()
-        large, small = layout.cover_sizes(title, subtitle, config.author)
+        author, page = self._document.author, self._add(COVER_LAYOUT)
+        title, subtitle = self._document.title, self._deck.subtitle
+        large, small = layout.cover_sizes(title, subtitle, author)
         properties = self._file.core_properties
-        properties.title, properties.author = title[:255], config.author[:255]  # the format's limit
+        properties.title, properties.author = title[:255], author[:255]  # the format's limit
         properties.last_modified_by = properties.comments = ""
         above, below = map(_place, page.placeholders, layout.COVER)
         self._typist.write(above, [Paragraph(text_md(title), large, ACCENT, bold=True)], anchor="b")
-        self._typist.write(
-            below, [Paragraph(prose_md(subtitle), small), Paragraph(text_md(config.author), small)]
-        )
+        self._typist.write(below, [Paragraph(prose_md(subtitle), small), Paragraph(text_md(author), small)])
 
     def _slide(self, slide: Slide) -> None:
         page = self._add(CONTENT_LAYOUT)
@@ -102,25 +100,26 @@ class Presentation:
         if body:
             body._element.getparent().remove(body._element)
         self._picture(page, slide)
-        footer = f"{len(self._file.slides)} · {text_md(self._say.chapter_titles[slide.chapter])}"
+        footer = f"{len(self._file.slides)} · {text_md(slide.chapter)}"
         self._typist.write(page.shapes.add_textbox(*_emus(FOOTER)), [Paragraph(footer, 12, QUIET)])
 
     def _picture(self, page: Any, slide: Slide) -> None:
         if picture := slide.picture:
-            markup = svg.svg_text(self._handbook, [picture.drawing])
-            lit = self._handbook.fill("pptx/picture", markup=markup, slide=slide).strip()
+            markup = svg.svg_text(self._templates, [picture.drawing])
+            lit = self._templates.fill("pptx/picture", {"markup": markup, "slide": slide}).strip()
             png = office.png(lit, (picture.box.right - picture.box.left) * 0.6)  # enough for a projector
             shape = page.shapes.add_picture(BytesIO(png), *_emus(picture.box))
             # The file has a margin that the slide has no room for.
             wide, tall = svg.size([picture.drawing])
             shape.crop_left = shape.crop_right = svg.MARGIN / wide
             shape.crop_top = shape.crop_bottom = svg.MARGIN / tall
-            shape._element.nvPicPr.cNvPr.set("descr", svg.plain(picture.caption))
+            shape._element.nvPicPr.cNvPr.set("descr", plain(picture.caption))
 
     def _table(self, page: Any, item: Item, box: Box, size: float) -> None:
         assert isinstance(item.block, Table)
-        heads, kinds, size = item.block.heads, item.block.kinds, size * item.size
-        rows = [[_cell(head, "h") for head in heads]] * bool(heads)
+        heads = [column.head for column in item.block.columns] if item.block.has_heads else []
+        kinds, size = [column.kind for column in item.block.columns], size * item.size
+        rows = [[_cell(head, "heading") for head in heads]] * bool(heads)
         rows += [list(map(_cell, row, kinds)) for row in item.cells]
         # The reader's fonts are not the ones measured, so spare room goes to the columns.
         em = min(1.25 * size, (box.right - box.left) / sum(item.columns))
@@ -136,9 +135,11 @@ class Presentation:
                 cell.margin_top = cell.margin_bottom = 0
                 cell.margin_left = cell.margin_right = round(EMU * size * 0.4)
                 cell._tc.tcPr.set("anchor", "ctr")
-                colour = "FFFFFF" if heads and not i else ACCENT if kind == "b" else INK
-                words = Paragraph(row[j], size * (0.6 if kind == "b" and row[j][:1] != "*" else 1), colour)
-                self._typist.fill(shape, cell.text_frame, [words._replace(align="r" if kind == "n" else "l")])
+                colour = "FFFFFF" if heads and not i else ACCENT if kind == "bar" else INK
+                words = Paragraph(row[j], size * (0.6 if kind == "bar" and row[j][:1] != "*" else 1), colour)
+                self._typist.fill(
+                    shape, cell.text_frame, [words._replace(align="r" if kind == "number" else "l")]
+                )
 
 
 def _in_serif(name: str, data: bytes) -> bytes:
@@ -146,30 +147,33 @@ def _in_serif(name: str, data: bytes) -> bytes:
     return data.replace(b'typeface="Calibri"', b'typeface="Times New Roman"') if "theme" in name else data
 
 
-def _cell(value: Any, kind: str) -> str:
-    if kind == "b":
-        return "█" * round(BAR * float(value)) or "▏" * bool(value)
-    return inline_md(value) if kind in "mn" else prose_md(f"**{value}**" if kind == "h" and value else value)
+def _cell(value: Cell, kind: str) -> str:
+    if isinstance(value, float):
+        return "█" * round(BAR * value) or "▏" * bool(value)
+    if isinstance(value, Formula):
+        return inline_md(value.maths)
+    return prose_md((Strong(value),) if kind == "heading" and value else value)
 
 
 def _paragraphs(item: Item, base: float) -> Iterator[Paragraph]:
     size, gap = base * item.size, base * GAP
-    if isinstance(text := item.block, Text):
-        words = f"{prose_md(text.words)} {text_md(text.verbatim)}"
-        yield Paragraph(words, size, COLOURS.get(text.kind, INK), text.kind == "heading", above=gap)
+    if isinstance(words := item.block, Words):
+        yield Paragraph(
+            prose_md(words.text), size, COLOURS.get(words.kind, INK), words.kind == "heading", above=gap
+        )
     elif item.kind == "table" and item.label:
         yield Paragraph(prose_md(item.label), base * SMALL, QUIET, align="ctr")
-    between = " " if item.kind == "work" else r" \quad\; "
+    between = " " if item.kind == "worked" else r" \quad\  "
     for i, row in enumerate(item.rows):
-        tex = between.join(r"\qquad " * (part.stage == "shape") + part.tex for part in row)
-        label, indent, words = item.label * (not i), item.indent, ""
-        if not label:
-            tex = "{} " + tex.removeprefix("{}") if item.kind == "work" else tex
-        elif item.kind == "work":
-            tex, indent = f"{label} {tex}", indent - width(label) - 0.3
+        tex = between.join(r"\qquad " * (part.stage == "shape") + math_md(part.maths) for part in row)
+        indent, line = item.indent, ""
+        if item.symbol and not i:
+            tex, indent = f"{math_md(item.symbol)} {tex}", indent - width(item.symbol) - 0.3
+        elif i or not item.label:
+            tex = "{} " + tex.removeprefix("{}") if item.kind == "worked" else tex
         elif item.kind == "results":
-            tex, indent = rf"\text{{{label}}} \quad {tex}", INDENT
+            tex, indent = rf"\text{{{plain(item.label)}}} \quad {tex}", INDENT
         else:
-            words, indent = f"**{prose_md(label)}** ${math_md(tex)}$", 0
+            line, indent = f"**{prose_md(item.label)}** ${tex}$", 0
         align = "ctr" if item.kind == "display" and not item.indent else "l"
-        yield Paragraph(words or f"$${math_md(tex)}$$", size, INK, False, align, size * indent, gap * (not i))
+        yield Paragraph(line or f"$${tex}$$", size, INK, False, align, size * indent, gap * (not i))

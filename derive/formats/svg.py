@@ -1,27 +1,28 @@
-"""Each figure that the chapters print, as a file that needs no font."""
+"""Each figure that a document prints, as a file that needs no font."""
 
 from collections.abc import Sequence
 
+from derive.document.nodes import Document, Figure
+from derive.document.templates import Templates
+from derive.document.text import plain
 from derive.figures.drawing import Drawing
 from derive.formats import Files
-from derive.formats.handbook import Handbook
 from derive.typeset.outlines import glyphs, outline
-from derive.typeset.prose import pieces
-from derive.typeset.tex import Fraction, parse
 
 MARGIN = 3  # points
 
 
-def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
-    for language in languages:
-        printed: dict[str, tuple[list[Drawing], str]] = {}
-        handbook.render("svg", language, printed=printed)
-        for name, (panels, caption) in printed.items():
-            yield file_name(stem, language, name), svg_text(handbook, panels, plain(caption)).encode()
+def write(document: Document, name: str, templates: Templates) -> Files:
+    for figure, text in figure_files(document, templates).items():
+        yield file_name(name, figure), text.encode()
 
 
-def file_name(stem: str, language: str, figure: str) -> str:
-    return f"{stem}.{language}.{figure}.svg"
+def figure_files(document: Document, templates: Templates) -> dict[str, str]:
+    return {f.name: svg_text(templates, f.panels, plain(f.caption)) for f in document.every(Figure)}
+
+
+def file_name(name: str, figure: str) -> str:
+    return f"{name}.{figure}.svg"
 
 
 def size(panels: Sequence[Drawing]) -> tuple[float, float]:
@@ -29,23 +30,8 @@ def size(panels: Sequence[Drawing]) -> tuple[float, float]:
     return max(p.width for p in panels) + 2 * MARGIN, sum(p.height for p in panels) + 2 * MARGIN
 
 
-def svg_text(handbook: Handbook, panels: Sequence[Drawing], description: str = "") -> str:
+def svg_text(templates: Templates, panels: Sequence[Drawing], description: str = "") -> str:
     width, height = size(panels)
     helpers = {"glyphs": glyphs, "outline": outline, "ord": ord, "margin": MARGIN}
-    return handbook.fill(
-        "svg/file", panels=panels, width=width, height=height, description=description, **helpers
-    )
-
-
-def plain(sentence: str) -> str:
-    """A caption without its markup, for those who cannot see the figure."""
-    return "".join(
-        _flat(parse(text)) if kind == "math" else plain(text) if kind == "strong" else text
-        for kind, text in pieces(sentence)
-    )
-
-
-def _flat(node: object) -> str:
-    if isinstance(node, Fraction):
-        return f"{_flat(node.top)}/{_flat(node.bottom)}"
-    return "".join(map(_flat, node)) if isinstance(node, tuple) else str(node)
+    figure = {"panels": panels, "width": width, "height": height, "description": description}
+    return templates.fill("svg/file", figure | helpers)

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from keyword import iskeyword
 
 from derive.config.arrays import nested
+from derive.document.handbook import Handbook
 from derive.equations.activations import elementwise
 from derive.equations.form import Form
 from derive.equations.functions import Expr
 from derive.equations.losses import PARTNERS, loss_form
 from derive.equations.variable import Variable, Vector
 from derive.formats import Files
-from derive.formats.handbook import Handbook
 from derive.refusal import Fault, Refusal
 from derive.values.arithmetic import Number
 from derive.values.derivation import Derivation
@@ -25,7 +25,7 @@ _OWN = ("torch", "F", "check", "larger", "smaller", "snap", "gradients")  # the 
 WIDTH = 84
 
 
-def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
+def export(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
     derivation = handbook.derivation
     _check_range(derivation)
 
@@ -35,21 +35,21 @@ def files(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
         return _bracketed(nested(texts, entries[-1].indices) if entries[0].indices else texts[0])
 
     config = derivation.config
-    script = handbook.fill(
-        "torch/script",
-        config=config,
-        network=derivation.network,
-        equations=derivation.equations,
-        on_kink=bool(derivation.check.kinks),
-        from_sums=any(
+    context = {
+        "config": config,
+        "network": derivation.network,
+        "equations": derivation.equations,
+        "on_kink": bool(derivation.check.kinks),
+        "from_sums": any(
             PARTNERS.get(config.loss) == k.activation and k.type != "rnn" for k in config.layers[-1:]
         ),
-        literal=literal,
-        name=_name,
-        python=_python,
-        activation_form=elementwise,
-        loss_form=loss_form,
-    )
+        "literal": literal,
+        "name": _name,
+        "python": _python,
+        "activation_form": elementwise,
+        "loss_form": loss_form,
+    }
+    script = handbook.templates.fill("torch/script", context)
     yield f"{stem}.torch.py", re.sub(r"\n{4,}", "\n\n\n", script).encode() + b"\n"
 
 

@@ -1,4 +1,4 @@
-"""Sheets, keys, the practice page and feedback, set with the handbook's own macros."""
+"""Sheets, keys, the practice page, feedback and the summary, as documents."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,13 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from derive.config.model import Config
+from derive.document import nodes
+from derive.document.handbook import Handbook
+from derive.document.nodes import Document
+from derive.document.phrases import Phrases
+from derive.document.templates import templates_in
+from derive.document.text import text_of
 from derive.equations.variable import DERIVATIVES, Variable
-from derive.formats.handbook import Handbook, blaming, environment
+from derive.formats import html
 from derive.homework.grades import Grade, Summary
 from derive.homework.judge import Judge, Judgement
 from derive.homework.questions import Questions
+from derive.homework.reports import Feedback, hardest_table, slips_table
 from derive.homework.rules import Rules
-from derive.typeset.links import without_links
+from derive.maths.tree import LOW_DOTS, walk
 from derive.values.derivation import Derivation
 from derive.values.program import needed_for
 
@@ -25,8 +32,7 @@ ACROSS = 6  # numbers that are written in one row
 
 @cache
 def words(language: str, templates: Path | None = None) -> Any:
-    with blaming(templates):
-        return environment(templates).get_template(f"locales/{language}/homework.jinja").module
+    return templates_in(templates).macros(f"locales/{language}/homework", {})
 
 
 class Problem:
@@ -38,32 +44,43 @@ class Problem:
         self.asked = {name: self.derivation.find(name, config.source) for name in asked}
         self.questions = Questions(self.derivation)
         self.handbook, self._templates = Handbook(self.derivation, templates), templates
+        self._phrases = Phrases(self.handbook.working)
 
     @cached_property
     def judge(self) -> Judge:
         return Judge(self.derivation)
 
-    def _render(self, page: str, language: str, **extra: Any) -> str:
-        html = self.handbook.render(
-            "homework",
-            language,
-            page,
-            words=words(language, self._templates),
-            asked=self.asked,
-            parts=self.questions.by_part(self.asked.values()),
-            rules=self._rules,
-            defined=self._defined,
-            runs=_runs,
-            behind=self._behind,
-            **extra,
+    def _words(self, language: str) -> Any:
+        return words(language, self._templates)
+
+    def _document(self, template: str, language: str, label: str, **more: Any) -> Document:
+        say = self._words(language)
+        title = self.derivation.config.title or str(say.title())
+        parts = self.questions.by_part(self.asked.values())
+        shared = {"words": say, "asked": self.asked, "parts": parts, "behind": self._behind}
+        return self.handbook.compose(
+            f"homework/{template}", language, title, str(label), None, **shared, **more
         )
-        return without_links(html)
 
-    def sheet(self, language: str, number: int) -> str:
-        return self._render("sheet", language, number=number, rows=self._rows)
+    def sheet(self, language: str, number: int) -> Document:
+        say = self._words(language)
+        signature = nodes.Signature([say.columns["name"], say.columns["student"]])
+        more = {"signature": signature, "rules": self._rules, "questions": self._rows}
+        return self._document("sheet", language, say.variant_name(number), **more)
 
-    def key(self, language: str, number: int) -> str:
-        return self._render("key", language, number=number, working=self._working)
+    def key(self, language: str, number: int) -> Document:
+        label = self._words(language).key_name(number)
+        return self._document(
+            "key", language, label, working=self._working, answers=self._answers, runs=_runs
+        )
+
+    def _answers(self, variables: list[Variable], title: str) -> nodes.Answers:
+        return nodes.Answers(
+            [(self._phrases.sym(v), self._phrases.shown(v)) for v in variables], text_of(title)
+        )
+
+    def _blank(self, variable: Variable) -> nodes.Blank:
+        return nodes.Blank(variable, self._phrases.sym(variable))
 
     @cached_property
     def _working(self) -> dict[str, list[Variable]]:
@@ -71,14 +88,10 @@ class Problem:
 
     @cached_property
     def _rules(self) -> Rules:
-        vector = self.handbook.context["vector"]
-        asked = list(self.asked.values())
-        return Rules(self.derivation.network, asked, self._working, lambda v: r"\ldots" in vector(v))
+        def is_cut(entries: Sequence[Variable]) -> bool:
+            return LOW_DOTS in walk(self._phrases.vector(entries))
 
-    def _defined(self, share: Variable) -> str:
-        """By the chain rule alone, which gives away no local derivative."""
-        line = self.handbook.working.line(share)
-        return f"{line.symbol} = {line.formulas[0].tex}" if line.formulas else line.symbol
+        return Rules(self.derivation.network, list(self.asked.values()), self._working, is_cut)
 
     @cached_property
     def _lengths(self) -> dict[Variable, int]:
@@ -91,13 +104,16 @@ class Problem:
             lengths[variable] = sum(len(e.operands) for e in fresh if not e.form.is_constant)
         return lengths
 
-    def _rows(self, variables: list[Variable]) -> list[tuple[list[Variable], int]]:
-        """Each row of questions, with its height in millimetres. Short questions stand two abreast."""
+    def _rows(self, variables: list[Variable]) -> list[nodes.Questions]:
+        """Each has room for its working. Short questions stand two abreast."""
         rows, lengths = [], self._lengths
         for (short, _), run in groupby(variables, lambda v: (lengths[v] <= ACROSS // 2, v.whole)):
             members, abreast = list(run), 2 if short else 1
             rows += [members[i : i + abreast] for i in range(0, len(members), abreast)]
-        return [(row, min(MOST_ROOM, LEAST_ROOM + ROW * (lengths[row[0]] // (ACROSS + 1)))) for row in rows]
+        heights = (min(MOST_ROOM, LEAST_ROOM + ROW * (lengths[row[0]] // (ACROSS + 1))) for row in rows)
+        return [
+            nodes.Questions([*map(self._blank, row)], room) for row, room in zip(rows, heights, strict=True)
+        ]
 
     def _behind(self, variable: Variable) -> list[Variable]:
         """A quantity, after the last of the lines that lead to it from the other answers."""
@@ -106,7 +122,8 @@ class Problem:
         return [*earlier[-MOST_REVEALED:], variable]
 
     def practice(self, language: str) -> str:
-        judge, asked, say = self.judge, list(self.asked.values()), words(language, self._templates)
+        """As HTML, since it needs its script."""
+        judge, asked, say = self.judge, list(self.asked.values()), self._words(language)
         sentences: dict[str, int] = {}
         entries = {}
         for variable, pitfalls in judge.pitfalls(asked).items():
@@ -127,14 +144,35 @@ class Problem:
                 "allowed": [float(allowed.low), float(allowed.high)],
                 "slips": list(dict.fromkeys(slips)),
             }
-        data = {"decimals": judge.decimals, "entries": entries, "sentences": list(sentences)}
-        return self._render("practice", language, data=data)
+        exercise = {
+            "decimals": judge.decimals,
+            "entries": entries,
+            "sentences": list(sentences),
+            "phrases": say.practice_phrases,
+        }
+        document = self._document(
+            "practice", language, say.practice_name(), rules=self._rules, blank=self._blank
+        )
+        later_text = "".join(
+            [*sentences, *say.practice_phrases.values(), "-+/.e"]
+        )  # which the script may show
+        script = {"exercise": exercise, "later_text": later_text, "no_script": say.no_script()}
+        return html.page(document, self.handbook.templates, "html/practice", False, **script)
 
-    def feedback(self, language: str, grade: Grade, judgements: dict[str, Judgement]) -> str:
-        return self._render("feedback", language, grade=grade, judgements=judgements)
+    def feedback(self, language: str, grade: Grade, judgements: dict[str, Judgement]) -> Document:
+        say = self._words(language)
+        feedback = Feedback(grade, judgements, self.asked, self._phrases, say)
+        return self._document(
+            "feedback", language, say.feedback_name(grade.student.variant), grade=grade, feedback=feedback
+        )
 
-    def summary(self, language: str, summary: Summary) -> str:
-        return self._render("summary", language, summary=summary)
+    def summary(self, language: str, summary: Summary) -> Document:
+        say = self._words(language)
+        tables = {
+            "slips_table": slips_table(summary, say),
+            "hardest_table": hardest_table(summary, self.asked, self._phrases, say),
+        }
+        return self._document("summary", language, say.summary_name(), summary=summary, **tables)
 
 
 def _runs(variables: Iterable[Variable]) -> list[list[Variable]]:

@@ -8,8 +8,10 @@ from derive.config.model import Config
 from derive.config.numerals import read_number
 from derive.config.settings import set_number
 from derive.config.write import config_text
+from derive.document.handbook import Handbook
+from derive.document.phrases import Phrases
 from derive.equations.variable import Variable
-from derive.formats.handbook import Handbook
+from derive.formats import html
 from derive.live.panel import Panel
 from derive.refusal import Failure, Fault, Refusal, quoted
 from derive.values.derivation import Derivation
@@ -91,9 +93,9 @@ class Preview:
         derivation = self._saved.derivation
         handbook = Handbook(self._derive(self._edited(edits)), self._own) if edits else self._saved
         edited = {derivation.ids[name]: edit.typed for name, edit in edits.items()}
-        return handbook.render(
-            "live", language or derivation.config.language[0], panel=self._panel, edited=edited
-        )
+        book = handbook.book(language or derivation.config.language[0])
+        panel = {"panel": self._panel, "edited": edited, "phrases": Phrases(handbook.working)}
+        return html.page(book, handbook.templates, "live/page", False, **panel)
 
     def config_text(self, edits: Edits) -> str:
         config = self._edited(edits)

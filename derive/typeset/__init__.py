@@ -1,1 +1,1 @@
-"""Fonts, and our subset of TeX as HTML or as placed glyphs. WeasyPrint has no MathML or JavaScript."""
+"""Fonts, and mathematics measured in them, broken to a width, and set as HTML."""

@@ -1,126 +1,190 @@
-"""Breaking mathematics beforehand, for formats whose readers never break an equation themselves."""
+"""Breaking mathematics into rows that fit a width. All lengths are in ems."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
-from derive.typeset.measure import row_width, width
-from derive.typeset.rows import ASIDE, rows
-from derive.typeset.tex import parse
+from derive.maths.tree import (
+    QUAD,
+    SLASH,
+    THIN,
+    Brackets,
+    Fraction,
+    Matrix,
+    Node,
+    Root,
+    Row,
+    Scripts,
+    bracketed,
+    is_kind,
+    mark,
+    numeral,
+    scripted,
+    walk,
+)
+from derive.typeset.measure import width
 from derive.working.lines import Line
 
-INDENT = 2  # ems, before a row that carries on the stage above it
-GAP = 2  # ems, before an aside, or between formulas that stand side by side
-
-_TOKEN = re.compile(r"\\(?:begin|end)\{bmatrix\}|\\[A-Za-z]+|\\.| [-+] |\S")
-_OPENS, _CLOSES = ("{", r"\left", r"\begin{bmatrix}"), ("}", r"\right", r"\end{bmatrix}")
+INDENT = 2  # before a row that carries on the stage above it
+GAP = 2  # before an aside
+ASIDE = 0.8  # the size of the quieter style
+MARGIN = 1.5  # for a sign and its spaces
 # Where to break, from the best place to the worst.
-_SIGNS = (("=", r"\approx", r"\to"), (" + ", " - "), (r"\times", r"\cdot", r"\odot", "/", r"\,"))
+_PLACES: tuple[Callable[[Node], bool], ...] = (
+    lambda node: is_kind(node, "relation"),
+    lambda node: is_kind(node, "plus"),
+    lambda node: is_kind(node, "times") or node in (SLASH, THIN),
+)
 
 
-class Row(NamedTuple):
-    symbol: str  # on a line's first row only
-    tex: str
-    aside: str = ""
-    indented: bool = False
+class Part(NamedTuple):
+    """A stage of a worked line, or as much of it as its row holds."""
+
+    maths: Row
+    stage: str  # formula, numbers or result
+    continues: bool = False  # the stage that the row above began
 
 
-def broken(lines: Sequence[Line], room: float) -> list[list[Row]]:
-    """For each line, rows that fit in `room` ems, symbols included."""
-    room -= max((width(line.symbol) for line in lines), default=0)
-    return [_rows(line, stages, room) for line, stages in zip(lines, rows(lines, room), strict=True)]
+class LineRow(NamedTuple):
+    symbol: Row  # on a line's first row only
+    parts: Sequence[Part]
+    aside: Row = ()
+
+    @property
+    def maths(self) -> Row:
+        return _joined(self.parts)
+
+    @property
+    def indented(self) -> bool:
+        return bool(self.parts) and self.parts[0].continues
 
 
-def _rows(line: Line, stages: list[str], room: float) -> list[Row]:
-    found = [
-        Row("", tex, indented=i > 0 and not tex.startswith(_SIGNS[0]))
-        for stage in stages
-        for i, tex in enumerate(wrapped(stage, room))
-    ]
-    if line.aside and width(found[-1].tex) + GAP + ASIDE * width(line.aside) > room + INDENT:
-        found.append(Row("", ""))
-    found[0] = found[0]._replace(symbol=line.symbol)
-    found[-1] = found[-1]._replace(aside=line.aside)
+def broken(lines: Sequence[Line], room: float, reflows: bool = False) -> list[list[LineRow]]:
+    """For each line, rows that fit in `room` to the right of the symbols. Lines of one kind break alike.
+
+    A browser `reflows` a long row by itself, so for it a stage is cut only inside a fraction.
+    """
+    too_long = {_kind(line) for line in lines if not _fits(line, _stages(line), room)}
+    found = []
+    for line in lines:
+        groups = _grouped(line, room) if _kind(line) in too_long else [_stages(line)]
+        rows = [LineRow((), parts) for group in groups for parts in _cut(group, room, reflows)]
+        last = width(rows[-1].maths) + GAP + ASIDE * width(line.aside)
+        if line.aside and not reflows and last > room + INDENT:
+            rows.append(LineRow((), ()))
+        rows[0] = rows[0]._replace(symbol=line.symbol)
+        rows[-1] = rows[-1]._replace(aside=line.aside)
+        found.append(rows)
     return found
 
 
-def side_by_side(formulas: Sequence[str], room: float) -> list[str]:
+def aligned(lines: Sequence[Line], room: float) -> list[list[LineRow]]:
+    """The same, where `room` must hold the symbols too."""
+    return broken(lines, room - max((width(line.symbol) for line in lines), default=0))
+
+
+def _kind(line: Line) -> object:
+    return line.variable.whole if line.variable else line.symbol
+
+
+def _stages(line: Line) -> list[Part]:
+    named = (("formula", line.formulas), ("numbers", line.arithmetic), ("result", [line.result]))
+    return [Part(stage.written, name) for name, stages in named for stage in stages]
+
+
+def _joined(parts: Sequence[Part]) -> Row:
+    return tuple(chain.from_iterable(part.maths for part in parts))
+
+
+def _fits(line: Line, stages: Sequence[Part], room: float) -> bool:
+    aside = ASIDE * width(line.aside) + MARGIN if line.aside and stages[-1].stage == "result" else 0
+    return sum(width(stage.maths) + 0.25 for stage in stages) + aside <= room
+
+
+def _grouped(line: Line, room: float) -> list[list[Part]]:
+    """Symbols above numbers; then, where a row is still too long, a row for each stage."""
+    stages = _stages(line)
+    has_short_result = not any(isinstance(node, Matrix) for node in line.result.maths)
+    starts = [0]
+    for position in range(1, len(stages)):
+        opens_numbers = position == len(line.formulas) and line.arithmetic
+        # A short result is never left alone on a row.
+        brings_result = has_short_result and position + 2 == len(stages)
+        if opens_numbers or not _fits(line, stages[starts[-1] : position + 1 + brings_result], room):
+            starts.append(position)
+    return [stages[start:end] for start, end in pairwise([*starts, len(stages)])]
+
+
+def _cut(stages: list[Part], room: float, reflows: bool) -> list[list[Part]]:
+    if sum(width(stage.maths) for stage in stages) <= room - 0.25 * (len(stages) - 1):
+        return [stages]
+    if reflows and not any(_is_stuck(stage.maths, room) for stage in stages):
+        return [stages]
+    rows: list[list[Part]] = []
+    for stage in stages:
+        first, *rest = wrapped(stage.maths, room)
+        if not rows or INDENT * rows[-1][0].continues + width(_joined(rows[-1]) + first) > room:
+            rows.append([])
+        rows[-1].append(Part(first, stage.stage))
+        rows += [[Part(piece, stage.stage, continues=True)] for piece in rest]
+    return rows
+
+
+def _is_stuck(row: Row, room: float) -> bool:
+    return any(isinstance(node, Fraction) and width((node,)) > room - MARGIN for node in walk(row))
+
+
+def side_by_side(formulas: Sequence[Row], room: float) -> list[Row]:
     """Rows of as many formulas as fit."""
-    found: list[str] = []
+    found: list[Row] = []
     for formula in formulas:
-        if found and width(joined := rf"{found[-1]} \quad\quad {formula}") <= room:
-            found[-1] = joined
+        if found and width(both := (*found[-1], QUAD, QUAD, *formula)) <= room:
+            found[-1] = both
         else:
             found += wrapped(formula, room)
-    return [" ".join(row.split()) for row in found]
-
-
-def wrapped(tex: str, room: float) -> list[str]:
-    if width(tex) <= room:
-        return [tex]
-    found: list[str] = []
-    used = 0.0
-    for piece in _pieces(tex, room - INDENT - 1.5):
-        size = width("{}0" + piece) - width("0")  # as it is spaced in the middle of a row
-        if found and (used + size <= room or found[-1].strip() in _SIGNS[0]):
-            found[-1] += piece
-        else:
-            used = INDENT * bool(found)
-            found.append(piece)
-        used += size
-    return [row.strip() for row in found]
-
-
-def narrowed(rows: Sequence[str], room: float) -> list[str]:
-    """For a browser, which breaks a row at its signs but never inside a fraction."""
-    found: list[str] = []
-    for row in rows:
-        is_stuck = r"\frac" in row and any(row_width((node,)) > room - 1.5 for node in parse(row))
-        found += wrapped(row, room) if is_stuck else [row]
     return found
 
 
-def _pieces(tex: str, room: float) -> Iterator[str]:
+def wrapped(row: Row, room: float) -> list[Row]:
+    """Each row after the first leaves room for its indent."""
+    if width(row) <= room:
+        return [row]
+    found: list[Row] = []
+    for piece in _pieces(row, room - INDENT - MARGIN):
+        is_bare_sign = bool(found) and len(found[-1]) == 1 and is_kind(found[-1][0], "relation")
+        if is_bare_sign or (found and INDENT * (len(found) > 1) + width(found[-1] + piece) <= room):
+            found[-1] += piece
+        else:
+            found.append(piece)
+    return found
+
+
+def _pieces(row: Row, room: float) -> Iterator[Row]:
     """The longest stretches that need no break."""
-    if width(tex) > room:
-        for signs in _SIGNS:
-            if cuts := [t.start() for t in _outer(tex) if t[0] in signs and tex[: t.start()].strip()]:
-                depths = {cut: tex.count("(", 0, cut) - tex.count(")", 0, cut) for cut in cuts}
-                least = min(depths.values())  # so that (a - b) stays whole
-                cuts = [cut for cut in cuts if depths[cut] == least]
-                for start, end in pairwise([0, *cuts, len(tex)]):
-                    yield from _pieces(tex[start:end], room)
-                return
-        if (flat := _flattened(tex)) != tex:
-            yield from _pieces(flat, room)
+    if width(row) <= room:
+        yield row
+        return
+    for is_place in _PLACES:
+        if cuts := [position for position, node in enumerate(row) if position and is_place(node)]:
+            for start, end in pairwise([0, *cuts, len(row)]):
+                yield from _pieces(row[start:end], room)
             return
-    yield tex
+    if closed := [position for position, node in enumerate(row) if _opened(node) != (node,)]:
+        widest = max(closed, key=lambda position: width((row[position],)))
+        yield from _pieces(row[:widest] + _opened(row[widest]) + row[widest + 1 :], room)
+    else:
+        yield row
 
 
-def _outer(tex: str) -> Iterator[re.Match[str]]:
-    """The tokens that no group holds, and those that open and close the outermost groups."""
-    depth = 0
-    for token in _TOKEN.finditer(tex):
-        depth -= token[0] in _CLOSES
-        if not depth:
-            yield token
-        depth += token[0] in _OPENS
-
-
-def _flattened(tex: str) -> str:
-    """With its widest fraction, root or tall bracket written in a way that can be broken."""
-    tokens = list(_outer(tex))
-    choices = [(0, 0, "")]
-    for i, token in enumerate(tokens):
-        if token[0] == r"\left":
-            right = tokens[i + 1]
-            choices.append((token.start(), right.end(), tex[token.end() : right.start()]))
-        elif token[0] in (r"\frac", r"\sqrt"):
-            braces = tokens[i + 1 : i + (5 if token[0] == r"\frac" else 3)]
-            groups = [f"({tex[a.end() : b.start()]})" for a, b in zip(braces[::2], braces[1::2], strict=True)]
-            choices.append(
-                (token.start(), braces[-1].end(), "/".join(groups) + "^{1/2}" * (len(groups) == 1))
-            )
-    start, end, flat = max(choices, key=lambda choice: choice[1] - choice[0])
-    return tex[:start] + flat + tex[end:]
+def _opened(node: Node) -> Row:
+    """Written in a way that can be broken."""
+    match node:
+        case Brackets(opening, inside, closing):
+            return (mark(opening), *inside, mark(closing))
+        case Scripts(Brackets() as base, above, below):
+            return scripted(_opened(base), above, below)
+        case Fraction(top, bottom, small=False):
+            return (*bracketed(top), SLASH, *bracketed(bottom))
+        case Root(inside):
+            return scripted(bracketed(inside), (*numeral(1), SLASH, *numeral(2)))
+    return (node,)

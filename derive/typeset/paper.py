@@ -16,7 +16,6 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 
 from derive.typeset import fonts
 from derive.typeset.html import STEPS
-from derive.typeset.links import without_links
 from derive.typeset.measure import DROP, LEAN, RAISE, SCRIPT
 
 FAMILY = "Handbook Indices"
@@ -34,7 +33,6 @@ _WIDTH = re.compile(r'class="frac w(\d+)"')
 
 
 def for_paper(page: str) -> str:
-    page = without_links(page)
     if not re.search(
         f"[{''.join([*_LOWERED.values(), *_RAISED.values()])}]", page
     ):  # Else another font has them.

@@ -1,1 +1,1 @@
-"""Stage 4: equations become worked lines, in a small subset of TeX. They have no language or format."""
+"""Equations become worked lines: formula, numbers put in, result. They have no language or format."""

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from derive.equations.layers import Layer
 from derive.equations.network import Sample
 from derive.equations.variable import L2, Variable, Vector, rows, slope
+from derive.maths.tree import EACH, PRIME, THIN, Token, bracketed, mark
 from derive.working.lines import Working
-from derive.working.matrices import EACH, TIMES, Block, Identity, Matrices, Term
+from derive.working.matrices import TIMES, Block, Identity, Matrices, Term
 
+ONES = Token("bold", "1")
 MOST_SLABS = 4  # channels, or time steps
 _PROJECTIONS = {"query": "Wq", "key": "Wk", "value": "Wv"}
 
@@ -27,7 +29,7 @@ class Identities:
     def _gradient(self, entries: Vector) -> Block:
         block = self._m.slabs(entries, self._sample.gradient)[0]
         if entries[0].role == "attention":  # A masked weight is fixed, and has no gradient.
-            return block._replace(blank=r"{\cdot}")
+            return block._replace(blank=(mark("⋅"),))
         return (
             block._replace(name=self._notation.symbol(self._delta)) if entries == self._layer.sums else block
         )
@@ -49,11 +51,11 @@ class Identities:
         if not layer.bias:
             return []
         entries = [layer.bias_of(unit)[0] for unit in range(len(layer.weights))]
-        shared = self._notation.symbol(layer.bias[0]) + r"\boldsymbol{1}" if layer.shared_bias else ""
+        shared = (*self._notation.symbol(layer.bias[0]), ONES) if layer.shared_bias else ()
         column = self._m.column(entries, shared)
         if self._kind != "rows":
             return [Term(column)]
-        return [Term(Block(r"\boldsymbol{1}\," + column.T.name, column.T.rows * len(rows(layer.sums))))]
+        return [Term(Block((ONES, THIN, *column.T.name), column.T.rows * len(rows(layer.sums))))]
 
     def forward(self, role: str = "z") -> list[Identity]:
         layer, entries = self._layer, self._stages[role]
@@ -132,7 +134,7 @@ class Identities:
         slopes = [tuple(slope(a, z) for a, z in zip(*pair, strict=True) if a and z) for pair in pairs]
         if slopes[0][0] not in self._values:  # A formula whose slope is too simple to have a line
             return []
-        name = f"{self._notation.function(self._layer.spec.activation)}'({sums.name})"
+        name = (*self._notation.function(self._layer.spec.activation), PRIME, *bracketed(sums.name))
         return [Term(arriving, EACH, self._m.block(slopes, name))]
 
     @property

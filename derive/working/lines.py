@@ -4,63 +4,60 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from sympy import Add, Mul, Piecewise
+from sympy import Piecewise
 
 from derive.equations.equation import Equation
-from derive.equations.form import POSITION, slot, total
+from derive.equations.form import POSITION, total
 from derive.equations.functions import Expr
-from derive.equations.variable import Variable, gradient, share, slope
+from derive.equations.variable import Variable
+from derive.maths import tree
+from derive.maths.tree import ABOUT, EQUAL, Row, Token, Value
 from derive.values.arithmetic import Number, is_exact
 from derive.values.derivation import Derivation
 from derive.values.rounding import SHORT, Numeral, as_ratio, first_digits, in_full, rounded
+from derive.working.as_typed import on_this_side, spelt_out
 from derive.working.calculator import Calculator, Operand, Sum, worked_out
-from derive.working.keyed import on_this_side, opened
+from derive.working.chain_rule import chain_rule
 from derive.working.notation import Notation
-from derive.working.printers import Linked, Numbers, Python, Symbols, link, tex_numeral
+from derive.working.printers import Numbers, Python, Symbols, shortened, term_count
 
 MOST_TERMS = 64  # a longer sum is printed with an ellipsis, unless the config asks for full detail
-MOST_PATHS = 6
-EQUAL, ABOUT = "=", r"\approx"
+MOST_PATHS = 6  # The numbers of a sum over more paths say more than its symbols do.
 
 
 class Stage(NamedTuple):
-    relation: str
-    tex: str
-    work: str = ""  # the same in Python, for a stage of arithmetic
-    linked: str = ""  # the same with \href around each number that comes from elsewhere, if any does
+    relation: Token
+    maths: Row
+    work: str = ""  # the same in Python, for a stage in numbers
 
-
-class Quoted(str):
-    """A quantity's number as TeX. It remembers the quantity, so that a table's cell can lead to its line."""
-
-    variable: Variable
-
-    @classmethod
-    def of(cls, variable: Variable, numeral: Numeral) -> "Quoted":
-        quoted = cls(tex_numeral(numeral.text))
-        quoted.variable = variable
-        return quoted
+    @property
+    def written(self) -> Row:
+        return (self.relation, *self.maths)
 
 
 class Line(NamedTuple):
-    symbol: str
+    symbol: Row
     formulas: list[Stage]
     arithmetic: list[Stage]
     result: Stage
-    aside: str = ""  # in a quieter style: the exact value, or a matrix's shape
+    aside: Row = ()  # in a quieter style: the exact value, or a matrix's shape
     variable: Variable | None = None
 
+    @property
+    def stages(self) -> list[Stage]:
+        return [*self.formulas, *self.arithmetic, self.result]
 
-def relation(left: Number, right: Number) -> str:
+
+def relation(left: Number, right: Number) -> Token:
     return EQUAL if is_exact(left) and is_exact(right) and left == right else ABOUT
 
 
-def exact_tex(value: Number, whole: int = SHORT, first: int = 7) -> str:
+def exact_digits(value: Number, whole: int = SHORT, first: int = 7) -> str:
     """Whole if it is short, else its first digits and an ellipsis."""
     if numeral := in_full(value, whole):
-        return tex_numeral(numeral.text)
+        return numeral.text
     mantissa, e, power = first_digits(value, first).text.partition("e")
-    return tex_numeral(mantissa + "…" + e + power).replace("…", r"\ldots ")
+    return f"{mantissa}…{e}{power}"
 
 
 class Working:
@@ -82,40 +79,43 @@ class Working:
         """As it stands among other numbers: 0.5 as it was typed, 0.270 as it was rounded."""
         return self.calculator.numeral(self.operand(variable))
 
-    def aside(self, value: Number) -> str:
+    def exact(self, value: Number) -> str:
+        """The digits that follow a result in grey. None if the result says it all."""
         decimals = self.config.decimals
         if as_ratio(value) == rounded(value, decimals).value:
             return ""
-        return exact_tex(value, max(SHORT, decimals + 4), decimals + 4)
+        return exact_digits(value, max(SHORT, decimals + 4), decimals + 4)
 
     def in_force(self, equation: Equation) -> Expr:
         """The right-hand side, in the one case that holds if it has several."""
-        form = equation.form
-        return (
-            form.expr
-            if form.is_constant
-            else on_this_side(form.expr, [*map(self.derivation.__getitem__, equation.operands)])
-        )
+        if equation.form.is_constant:
+            return equation.form.expr
+        return on_this_side(equation.form.expr, [self.derivation[operand] for operand in equation.operands])
 
     def _line(self, variable: Variable) -> Line:
-        equation = self.derivation.equations[variable]
-        symbol = self.notation.symbol(variable)
-        expr = self.in_force(equation)
-        formulas = dict.fromkeys([symbol, *self._formulas(equation, expr)])
+        """A number that has no equation is just stated."""
+        symbol, value = self.notation.symbol(variable), self.derivation[variable]
+        equation = self.derivation.equations.get(variable)
+        if equation is None:
+            numeral = self.numeral(variable)
+            stated = Stage(relation(value, numeral.value), tree.numeral(numeral.text), numeral.text)
+            return Line(symbol, [], [], stated, variable=variable)
+
+        expr, exact = self.in_force(equation), self.exact(value)
+        formulas = dict.fromkeys(formula for formula in self._formulas(equation, expr) if formula != symbol)
         operands = [self.operand(operand) for operand in equation.operands]
-        value = self.derivation[variable]
         if self.derivation.settle:
             value = worked_out(equation.form.expr, [operand.value for operand in operands])
         workable = not (equation.form.is_constant or self._too_long(expr))
-        names = [operand.id for operand in equation.operands] if workable else []
-        arithmetic, result = self.arithmetic(opened(expr) if workable else None, operands, value, names)
+        typed_in = spelt_out(expr) if workable else None
+        arithmetic, result = self.arithmetic(typed_in, operands, value, equation.operands)
         if workable and expr.is_Symbol:  # A copy: its number was made in another line.
-            result = result._replace(linked=link(names[POSITION[expr]], result.tex))
-        stages = [Stage(EQUAL, tex) for tex in formulas][1:]
-        return Line(symbol, stages, arithmetic, result, self.aside(self.derivation[variable]), variable)
+            result = result._replace(maths=(Value(equation.operands[POSITION[expr]], result.maths),))
+        stages = [Stage(EQUAL, formula) for formula in formulas]
+        return Line(symbol, stages, arithmetic, result, tree.numeral(exact) if exact else (), variable)
 
     def arithmetic(
-        self, expr: Expr | None, operands: list[Operand], value: Number, names: Sequence[str] = ()
+        self, expr: Expr | None, operands: list[Operand], value: Number, quantities: Sequence[Variable] = ()
     ) -> tuple[list[Stage], Stage]:
         """From the numbers put in to the result. A stage that no calculator could follow is left out."""
         shown = rounded(value, self.config.decimals)
@@ -129,59 +129,39 @@ class Working:
             now = worked_out(expr, values)
             whole = all(relation(o.value, v) == EQUAL for o, v in zip(operands, values, strict=True))
             sign = EQUAL if whole else relation(before, now)
-            linked = Linked(texts, names).print(expr) if names and not stages else ""
-            stages.append(Stage(sign, Numbers(texts).print(expr), Python(texts).print(expr), linked))
-            before = now
+            stages.append(Stage(sign, Numbers(texts, quantities).print(expr), Python(texts).print(expr)))
+            before, quantities = now, ()
             expr, operands = _multiplied_out(expr, operands, values)
-        result = Stage(relation(before, shown.value), tex_numeral(shown.text))
-        if stages and stages[-1].tex == result.tex:  # as in −y with y put in
+        result = Stage(relation(before, shown.value), tree.numeral(shown.text), shown.text)
+        if stages and stages[-1].work == result.work:  # as in −y with y put in
             return stages[:-1], result._replace(relation=stages[-1].relation)
         return stages, result
 
     def _too_long(self, expr: Expr) -> bool:
-        return len(Add.make_args(Mul.make_args(expr)[-1])) > MOST_TERMS and self.config.detail != "full"
+        return term_count(expr) > MOST_TERMS and self.config.detail != "full"
 
-    def _formulas(self, equation: Equation, expr: Expr) -> Iterator[str]:
+    def _formulas(self, equation: Equation, expr: Expr) -> Iterator[Row]:
         variable, form = equation.variable, equation.form
         if variable.role == "slope":
             yield self.named(variable)
-        # The numbers of a sum over many paths say more than its symbols do.
-        many = len(equation.via) > MOST_PATHS and self.config.detail != "full"
-        if equation.via:
-            links = [
-                self._link(variable, via)
-                for via in (equation.via[:2] + equation.via[-1:] if many else equation.via)
-            ]
-            yield " + ".join([*links[:2], r"\cdots ", links[2]] if many else links)
+        most_paths = len(equation.via) if self.config.detail == "full" else MOST_PATHS
+        if paths := chain_rule(self.derivation, equation, most_paths):
+            products = (tree.joined(tree.DOT, map(self.notation.symbol, path)) for path in paths)
+            yield tree.joined(tree.PLUS, (product or (tree.DOTS,) for product in products))
         if not (equation.operands or form.typed) or expr.has(Piecewise):
             return
-        printer = Symbols([self.named(operand) for operand in equation.operands])
-        if many or self._too_long(expr):
-            *scale, last = Mul.make_args(expr)
-            printer.operands = [*printer.operands, r"\cdots "]
-            short = Add(*last.args[:2], slot(form.size), last.args[-1], evaluate=False)
-            yield printer.print(Mul(*scale, short, evaluate=False))
-        else:
-            yield printer.print(expr)
+        if len(equation.via) > most_paths or self._too_long(expr):
+            expr = shortened(expr, dots=form.size)
+        yield Symbols([*map(self.named, equation.operands), (tree.DOTS,)]).print(expr)
 
-    def _link(self, variable: Variable, via: Variable) -> str:
-        """One path of the chain rule, in partials."""
-        objective, bottom = variable.of[:2]
-        if via == objective and (direct := share(bottom, via, objective)) in self.derivation.equations:
-            return self.notation.symbol(direct)
-        local = self.notation.symbol(slope(via, bottom))
-        return (
-            local if via == objective else rf"{self.notation.symbol(gradient(via, objective))} \cdot {local}"
-        )
-
-    def named(self, variable: Variable) -> str:
+    def named(self, variable: Variable) -> Row:
         """An activation's slope goes by its name, σ′(z). Anything else, by its symbol."""
         if variable.role == "slope":
             output, z = variable.of
             form = self.derivation.equations[output].form
             activation = type(form.expr).__name__ if not form.typed else form.typed * (z.role == "z")
             if name := self.notation.function(activation):
-                return f"{name}'({self.notation.symbol(z)})"
+                return (*name, tree.PRIME, *tree.bracketed(self.notation.symbol(z)))
         return self.notation.symbol(variable)
 
 

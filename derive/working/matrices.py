@@ -1,7 +1,6 @@
 """Matrix form. An identity is data, so that a test can prove it against the scalar equations."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import chain, groupby, product
 from typing import NamedTuple
 
@@ -10,27 +9,30 @@ from sympy import Add, Mul
 from derive.equations.form import slot
 from derive.equations.functions import Expr
 from derive.equations.variable import Variable, Vector, rows
+from derive.maths import tree
+from derive.maths.tree import ABOUT, EACH, EQUAL, Matrix, Row, Token, Value, bracketed, numeral, scripted
 from derive.values.rounding import Numeral
 from derive.working.calculator import Sum, worked_out
-from derive.working.lines import ABOUT, EQUAL, Line, Stage, Working, relation
-from derive.working.printers import Numbers, Place, link, tex_numeral
-from derive.working.tables import ACROSS
+from derive.working.lines import Line, Stage, Working, relation
+from derive.working.printers import Numbers, Place
 
 MOST_ROWS, MOST_COLUMNS = 6, 8  # a larger matrix is printed by name and shape alone
-TIMES, EACH = r"\,", r" \odot "
+ACROSS = 92  # digits that fit across a page
+TIMES = tree.THIN
+ZERO = numeral(0)
 
-Row = tuple[Variable | None, ...]  # None stands for a masked entry
+Entries = tuple[Variable | None, ...]  # None stands for a masked entry
 
 
 class Block(NamedTuple):
-    name: str
-    rows: tuple[Row, ...]
-    blank: str = "0"  # printed for a masked entry
+    name: Row
+    rows: tuple[Entries, ...]
+    blank: Row = ZERO  # printed for a masked entry
 
     @property
     def T(self) -> "Block":
-        brackets = r"\left({}\right)" if r"\frac" in self.name else "({})" if "^" in self.name else "{}"
-        return Block(brackets.format(self.name) + r"^{\top}", tuple(zip(*self.rows, strict=True)))
+        name = bracketed(self.name) if tree.is_tall(self.name) or tree.is_raised(self.name) else self.name
+        return Block(scripted(name, (tree.TRANSPOSE,)), tuple(zip(*self.rows, strict=True)))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -43,7 +45,7 @@ class Block(NamedTuple):
 
 class Term(NamedTuple):
     left: Block
-    operation: str = ""
+    operation: Token = EACH
     right: Block | None = None
     scale: Variable | None = None
 
@@ -53,7 +55,7 @@ class Term(NamedTuple):
 
     def entry(self, i: int, j: int) -> list[Vector]:
         """Entry (i, j) as a sum of products of variables."""
-        products: list[Row] = (
+        products: list[Entries] = (
             [tuple(block.rows[i][j] for block in self.blocks)] if self.operation != TIMES else []
         )
         if self.right and self.operation == TIMES:
@@ -77,12 +79,12 @@ class Matrices:
     def __init__(self, working: Working) -> None:
         self.working, self.notation = working, working.notation
 
-    def block(self, table: Sequence[Vector], name: str = "", blank: str = "0") -> Block:
+    def block(self, table: Sequence[Vector], name: Row = (), blank: Row = ZERO) -> Block:
         width = max(map(len, table))
         padded = tuple((*row, *[None] * (width - len(row))) for row in table)
         return Block(name or self.notation.symbol(table[0][0].whole), padded, blank)
 
-    def column(self, entries: Sequence[Variable], name: str = "") -> Block:
+    def column(self, entries: Sequence[Variable], name: Row = ()) -> Block:
         return self.block([(entry,) for entry in entries], name)
 
     def slabs(self, entries: Vector, of: Callable[[Variable], Variable] = lambda entry: entry) -> list[Block]:
@@ -93,7 +95,7 @@ class Matrices:
         for channel, group in groupby(entries, lambda entry: entry.indices[:-2]):
             table = rows(tuple(group))
             name = self.notation.slice(of(table[0][0]), channel)
-            masked = {"score": r"-\infty "}.get(of(table[0][0]).role, "0")
+            masked = (tree.NEGATIVE, tree.INFINITY) if of(table[0][0]).role == "score" else ZERO
             slabs.append(self.block([tuple(map(of, row)) for row in table], name, masked))
         return slabs
 
@@ -107,18 +109,15 @@ class Matrices:
             2 + max(len(self.working.numeral(v).text) if v else 2 for v in column) for column in columns
         )
 
-    def stated(self, block: Block) -> str:
+    def stated(self, block: Block) -> Row:
         """A matrix's name and its numbers."""
-        numbers = self._numbers(block, self.working.numeral)
-        return f"{block.name} {numbers.relation} {numbers.tex}"
+        return block.name + self._numbers(block, self.working.numeral).written
 
     def _numbers(self, block: Block, spell: Callable[[Variable], Numeral]) -> Stage:
         numerals = {variable: spell(variable) for variable in block.entries}
         exact = all(relation(self.working.derivation[v], n.value) == EQUAL for v, n in numerals.items())
         texts = {variable: numeral.text for variable, numeral in numerals.items()}
-        return Stage(
-            EQUAL if exact else ABOUT, _bracketed(block, texts), linked=_bracketed(block, texts, True)
-        )
+        return Stage(EQUAL if exact else ABOUT, _matrix(block, texts))
 
     def lines(self, identities: Sequence[Identity]) -> list[Line]:
         """None if every matrix is one number, since they would only repeat the scalar lines."""
@@ -132,14 +131,11 @@ class Matrices:
     def line(self, identity: Identity) -> Line:
         result, terms = identity
         blocks = [block for term in terms for block in term.blocks]
-        shapes = {block: "({}{{\\times}}{})".format(*block.shape) for block in (result, *blocks)}
-        multiplies = terms and terms[0].operation == TIMES
-        shape = (
-            TIMES.join(map(shapes.__getitem__, terms[0].blocks)) + r" \to " if multiplies else ""
-        ) + shapes[result]
-        formulas = (
-            [Stage(EQUAL, _joined(terms, lambda block: block.name, self.notation.symbol))] if terms else []
-        )
+        shape = _shape(result)
+        if terms and terms[0].operation == TIMES:
+            shape = (*tree.joined(TIMES, map(_shape, terms[0].blocks)), tree.TO, *shape)
+        in_symbols = _joined(terms, lambda block: block.name, self.notation.symbol)
+        formulas = [Stage(EQUAL, in_symbols)] if terms else []
         if not self.fits(result):
             return Line(result.name, [], [], formulas[0], shape)
         narrow = all(sum(self._digits(b) + 4 for b in term.blocks) <= ACROSS - 20 for term in terms)
@@ -150,7 +146,7 @@ class Matrices:
             result.name, formulas, arithmetic, numbers._replace(relation=last or numbers.relation), shape
         )
 
-    def _arithmetic(self, identity: Identity) -> tuple[list[Stage], str | None]:
+    def _arithmetic(self, identity: Identity) -> tuple[list[Stage], Token | None]:
         """The numbers put in, and their relation to the result. Every entry keeps the calculator rule."""
         working, terms = self.working, identity.terms
         used = [v for term in terms for block in term.blocks for v in block.entries]
@@ -165,18 +161,16 @@ class Matrices:
             return [], None
         texts = {variable: numeral.text for variable, numeral in zip(variables, numerals, strict=True)}
 
-        def scale(variable: Variable) -> str:
+        def scale(variable: Variable) -> Row:
             return Numbers([]).numeral(texts[variable], Place.FACTOR)
 
-        tex, linked = (
-            _joined(terms, partial(_bracketed, texts=texts, linked=on), scale) for on in (False, True)
-        )
+        put_in = _joined(terms, lambda block: _matrix(block, texts), scale)
         whole = {relation(o.value, n.value) for o, n in zip(operands, numerals, strict=True)}
         ends = {
             relation(worked_out(s.expr, [numerals[i].value for i in s.picks]), s.result.value) for s in sums
         }
         first, last = (EQUAL if signs == {EQUAL} else ABOUT for signs in (whole, ends))
-        return [Stage(first, tex, linked=linked)], last
+        return [Stage(first, put_in)], last
 
 
 def _sum_of(products: list[Vector]) -> Expr:
@@ -186,18 +180,18 @@ def _sum_of(products: list[Vector]) -> Expr:
     )
 
 
-def _joined(terms: Sequence[Term], matrix: Callable[[Block], str], number: Callable[[Variable], str]) -> str:
-    return " + ".join(
-        (number(term.scale) + r"\;" if term.scale else "") + term.operation.join(map(matrix, term.blocks))
-        for term in terms
-    )
+def _joined(terms: Sequence[Term], matrix: Callable[[Block], Row], number: Callable[[Variable], Row]) -> Row:
+    def written(term: Term) -> Row:
+        scale = (*number(term.scale), tree.MEDIUM) if term.scale else ()
+        return scale + tree.joined(term.operation, map(matrix, term.blocks))
+
+    return tree.joined(tree.PLUS, map(written, terms))
 
 
-def _bracketed(block: Block, texts: dict[Variable, str], linked: bool = False) -> str:
-    def cell(entry: Variable) -> str:
-        return link(entry.id, tex_numeral(texts[entry])) if linked else tex_numeral(texts[entry])
+def _shape(block: Block) -> Row:
+    return bracketed(tree.joined(tree.BY, map(numeral, block.shape)))
 
-    cells = [[cell(entry) if entry else block.blank for entry in row] for row in block.rows]
-    if block.shape == (1, 1):
-        return f"[{cells[0][0]}]"
-    return r"\begin{bmatrix}" + r" \\ ".join(map(" & ".join, cells)) + r"\end{bmatrix}"
+
+def _matrix(block: Block, texts: dict[Variable, str]) -> Row:
+    cells = [(Value(entry, numeral(texts[entry])),) if entry else block.blank for entry in chain(*block.rows)]
+    return bracketed(cells[0], "[]") if len(cells) == 1 else (Matrix(tuple(cells), block.shape[1]),)

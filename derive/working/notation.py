@@ -6,15 +6,16 @@ from math import prod
 
 from derive.config.arrays import shape
 from derive.config.model import Config
-from derive.config.symbols import GREEK, HAT, LETTERS, PRESETS, name_parts
+from derive.config.symbols import HAT, LETTERS, PRESETS, name_parts
 from derive.equations.variable import DERIVATIVES, Variable
+from derive.maths import tree
+from derive.maths.tree import Fraction, Row, Token, bracketed, mark, numeral, scripted, word
 
-_COMMANDS = {letter: f"\\{name} " for name, letter in GREEK.items()}
 _OPTIMIZER = {
     **{"velocity": "v", "mean_square": "r", "m": "m", "v": "v"},
     **{"momentum": "μ", "alpha": "ρ", "eps": "ε", "t": "t"},
 }
-_BETAS = {"beta1": r"\beta_{1}", "beta2": r"\beta_{2}"}
+_BETAS = {f"beta{n}": scripted((Token("letter", "β"),), below=numeral(n)) for n in (1, 2)}
 _INNER = {
     **{"U": "U", "query": "Q", "key": "K", "value": "V", "score": "S", "attention": "P", "scale": "c"},
     **{"mean": "μ", "centred": "d", "variance": "v", "normal": "n", "epsilon": "ε"},
@@ -34,33 +35,42 @@ _BROUGHT = {
     "layernorm": ("mean", "centred", "variance", "normal", "epsilon"),
 }
 _SPARE = "κξζψχωτγΓΛΞΨΩ"
-FUNCTIONS = {
-    "relu": r"\mathrm{ReLU}",
-    "leaky_relu": r"\mathrm{LReLU}",
-    "sigmoid": r"\sigma ",
-    "tanh": r"\mathrm{tanh}",
-    "softplus": r"\mathrm{softplus}",
-    "silu": r"\mathrm{SiLU}",
-    "gelu": r"\mathrm{GELU}",
-    "softmax": r"\mathrm{softmax}",
+FUNCTIONS: dict[str, Row] = {
+    "relu": word("ReLU"),
+    "leaky_relu": word("LReLU"),
+    "sigmoid": (Token("letter", "σ"),),
+    "tanh": word("tanh"),
+    "softplus": word("softplus"),
+    "silu": word("SiLU"),
+    "gelu": word("GELU"),
+    "softmax": word("softmax"),
 }
 
 
-def partial(top: str, bottom: str) -> str:
-    return rf"\frac{{\partial {top}}}{{\partial {bottom}}}"
+def partial(top: Row, bottom: Row, inline: bool = False) -> Row:
+    """`inline` is for running text, where a stacked fraction would spread the lines."""
+    top, bottom = (tree.PARTIAL, *top), (tree.PARTIAL, *bottom)
+    return (*top, tree.SLASH, *bottom) if inline else (Fraction(top, bottom),)
 
 
-def _tex(letter: str, bold: bool) -> str:
-    tex = _COMMANDS.get(letter[0], letter[0])
-    tex = rf"\boldsymbol{{{tex}}}" if bold else tex
-    return rf"\hat{{{tex}}}" if letter.endswith(HAT) else tex
+def _letter(letter: str, bold: bool = False) -> Row:
+    # The rounder ε is kept for the nudge of a finite difference.
+    return (Token("bold" if bold else "letter", letter.replace("ε", "ϵ")),)
 
 
-def _own_name(name: str) -> tuple[str, str]:
+def _own_name(name: str) -> tuple[Row, Row]:
     """A name of the user's as a letter and a subscript: w1, theta_a, yhat, cost."""
     stem, below = name_parts(name)
-    tex = _tex(stem, False) if len(stem.removesuffix(HAT)) == 1 else rf"\mathrm{{{stem}}}"
-    return tex, below if len(below) < 2 else rf"\mathrm{{{below}}}"
+    letter = _letter(stem) if len(stem.removesuffix(HAT)) == 1 else word(stem)
+    if len(below) == 1:
+        return letter, numeral(below) if below.isdigit() else _letter(below)
+    return letter, word(below) if below else ()
+
+
+def _index(pattern: str, number: int) -> Row:
+    """`pattern` is a preset's, such as `({})`."""
+    opening, closing = pattern.split("{}")
+    return bracketed(numeral(number), opening + closing) if opening else numeral(number)
 
 
 def _letters(config: Config) -> dict[str, str]:
@@ -85,11 +95,11 @@ class Notation:
         style = config.notation
         self._preset = PRESETS[style.preset]
         letters = _letters(config)
-        self.letters = {role: _tex(letter, False) for role, letter in letters.items()} | _BETAS
-        self.bold = {role: _tex(letter, True) for role, letter in letters.items()}
+        self.letters = {role: _letter(letter) for role, letter in letters.items()} | _BETAS
+        self.bold = {role: _letter(letter, bold=True) for role, letter in letters.items()}
         self._base, self._layers = style.index_base, config.layers
         sides = chain(*config.shapes, *(shape(k.weights) + shape(k.key) for k in config.layers))
-        self._comma = "," if self.unit(max(sides, default=0)) > 9 else ""
+        self._has_commas = self.unit(max(sides, default=0)) > 9
         self._one_output, self._plain = bool(config.layers) and prod(config.shapes[-1]) == 1, config.plain
         own = (
             layer.activation for layer in config.layers if layer.activation not in (*FUNCTIONS, "identity")
@@ -105,74 +115,77 @@ class Notation:
     def layer(self, number: int) -> int:
         return number - 1 + self._preset.first_layer
 
-    def function(self, activation: str) -> str:
+    def function(self, activation: str) -> Row:
         """Empty for the identity."""
         own = self._own_activations
         if activation in own:
-            return r"\phi " + (f"_{{{own.index(activation) + 1}}}" if len(own) > 1 else "")
-        return FUNCTIONS.get(activation, "")
+            return scripted(_letter("φ"), below=numeral(own.index(activation) + 1) if len(own) > 1 else ())
+        return FUNCTIONS.get(activation, ())
 
-    def slice(self, variable: Variable, indices: tuple[int, ...], inline: bool = False) -> str:
+    def slice(self, variable: Variable, indices: tuple[int, ...], inline: bool = False) -> Row:
         """The whole that an entry belongs to, narrowed by its first indices: a channel or a time step."""
         if variable.of:
-            top, bottom = self.symbol(variable.of[0]), self.slice(variable.of[1], indices)
-            return rf"\partial {top}/\partial {bottom}" if inline else partial(top, bottom)
+            return partial(self.symbol(variable.of[0]), self.slice(variable.of[1], indices), inline)
         if not indices:
             return self.symbol(variable.whole)
-        return self.scripted(self.bold[variable.role], variable._replace(indices=indices))
+        return self._indexed(self.bold[variable.role], variable._replace(indices=indices))
 
-    def scripted(self, letter: str, variable: Variable, below: str = "") -> str:
+    def _indexed(self, letter: Row, variable: Variable, below: Row = ()) -> Row:
         """`letter` with the variable's layer, sample and indices. A plus stands for each update."""
-        above = self._preset.layer.format(self.layer(variable.layer)) if variable.layer else ""
-        above = _MARKS.get(variable.role, "") + above
+        above = _letter(_MARKS[variable.role]) if variable.role in _MARKS else ()
+        if variable.layer:
+            above += _index(self._preset.layer, self.layer(variable.layer))
         if variable.sample:
-            above += self._preset.sample.format(self.unit(variable.sample))
-        above = above.replace("⟨", r"\langle ").replace("⟩", r"\rangle ")
-        above += "+" * variable.step if variable.step <= 3 else f"+{variable.step}"
-        lone = self._one_output and variable.role in ("y", "yhat")
-        below += "" if lone else self._comma.join(str(self.unit(index)) for index in variable.indices)
-        return letter + (above and f"^{{{above}}}") + (below and f"_{{{below}}}")
+            above += _index(self._preset.sample, self.unit(variable.sample))
+        above += (mark("+"),) * variable.step if variable.step <= 3 else (mark("+"), *numeral(variable.step))
+        if variable.indices and not self._is_lone(variable):
+            below += self._indices(variable.indices)
+        return scripted(letter, above, below)
 
-    def inline(self, variable: Variable) -> str:
-        """For running text, where a stacked fraction would spread the lines."""
+    def _indices(self, indices: tuple[int, ...]) -> Row:
+        units = [str(self.unit(index)) for index in indices]
+        return tree.joined(tree.COMMA, map(numeral, units)) if self._has_commas else numeral("".join(units))
+
+    def _is_lone(self, variable: Variable) -> bool:
+        return self._one_output and variable.role in ("y", "yhat")
+
+    def inline(self, variable: Variable) -> Row:
         if variable.role in DERIVATIVES and variable.role != "share":
             top, bottom = self._parts(variable)
-            return rf"\partial {top}/\partial {bottom}"
+            return partial(top, bottom, inline=True)
         return self.symbol(variable)
 
-    def _parts(self, variable: Variable) -> list[str]:
+    def _parts(self, variable: Variable) -> list[Row]:
         return [self.symbol(part.after(variable.step)) for part in variable.of]
 
-    def _symbol(self, variable: Variable) -> str:
+    def _symbol(self, variable: Variable) -> Row:
         role = variable.role
         if role == "share":
             return self._share(variable)
         if role in DERIVATIVES:
-            return partial(*self._parts(variable))
+            top, bottom = self._parts(variable)
+            return partial(top, bottom)
         if role == "change":
-            return rf"\Delta {self._parts(variable)[0]}"
+            return (mark("Δ"), *self._parts(variable)[0])
         if role == "error":
-            return " - ".join(
-                map(self.symbol, (variable._replace(role="yhat"), variable._replace(role="y", step=0)))
-            )
+            output, target = variable._replace(role="yhat"), variable._replace(role="y", step=0)
+            return (*self.symbol(output), tree.MINUS, *self.symbol(target))
         if role == "t":
             return self.letters[role]
         if variable.name:
             letter, below = _own_name(variable.name)
-            return self.scripted(letter, variable, below)
-        is_whole = role not in (*_NUMBERS, "mean", "variance") and not variable.indices
-        lone = self._one_output and role in ("y", "yhat")
-        return self.scripted((self.bold if is_whole and not lone else self.letters)[role], variable)
+            return self._indexed(letter, variable, below)
+        is_number = role in (*_NUMBERS, "mean", "variance") or variable.indices or self._is_lone(variable)
+        return self._indexed((self.letters if is_number else self.bold)[role], variable)
 
-    def _share(self, variable: Variable) -> str:
+    def _share(self, variable: Variable) -> Row:
         """p arrives through the next layer's weights and q by a skip, each marked with its layer."""
         if not self._plain:  # There may be several routes through one layer, so the mark is the route itself.
             top, bottom, via = self._parts(variable)
-            return rf"\left({partial(top, bottom)}\right)_{{{via}}}"
+            return scripted(bracketed(partial(top, bottom)), below=via)
         layer, by_skip = self.route(variable)
-        return self.scripted(
-            "q" if by_skip else "p", Variable("share", layer, variable.of[1].indices, variable.sample)
-        )
+        place = Variable("share", layer, variable.of[1].indices, variable.sample)
+        return self._indexed(_letter("q" if by_skip else "p"), place)
 
     def route(self, share: Variable) -> tuple[int, bool]:
         """The layer that a share comes back from, and whether it comes by that layer's skip."""

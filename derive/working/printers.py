@@ -3,20 +3,25 @@
 Terms are printed in the order in which they stand, so numbers take the very places of their symbols.
 """
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import pairwise
+from typing import Generic, TypeVar
 
 from gmpy2 import mpq
 from sympy import Add, Mul, Pow, S
 
-from derive.equations.form import POSITION
+from derive.equations.form import POSITION, slot
 from derive.equations.functions import Expr
+from derive.equations.variable import Variable
+from derive.maths import tree
+from derive.maths.tree import Fraction, Root, Row, Scripts, Token, Value, bracketed, word
 from derive.values.rounding import in_full
 from derive.working.notation import FUNCTIONS
 
-_WORD = re.compile(r"\\mathrm\{[A-Za-z]{2,}\}([_^].*)?")
+Printed = TypeVar("Printed")
+
 _EXTREMES = {"larger": "max", "smaller": "min"}
 
 
@@ -38,12 +43,16 @@ def signed(expr: Expr) -> tuple[bool, Expr]:
     return True, Mul(*rest, evaluate=False) if size is S.One and rest else Mul(size, *rest, evaluate=False)
 
 
-def tex_numeral(text: str) -> str:
-    if "/" in text:
-        top, bottom = text.lstrip("-").split("/")
-        return "-" * text.startswith("-") + rf"\tfrac{{{top}}}{{{bottom}}}"
-    mantissa, _, power = text.partition("e")
-    return rf"{mantissa}{{\times}}10^{{{power}}}" if power else text
+def term_count(expr: Expr) -> int:
+    """Of a sum, which may have a factor before it."""
+    return len(Add.make_args(Mul.make_args(expr)[-1]))
+
+
+def shortened(expr: Expr, dots: int) -> Expr:
+    """A long sum's first two terms and its last, with the slot `dots` for the rest."""
+    *scale, last = Mul.make_args(expr)
+    short = Add(*last.args[:2], slot(dots), last.args[-1], evaluate=False)
+    return Mul(*scale, short, evaluate=False)
 
 
 def _spelt(number: Expr) -> str:
@@ -52,76 +61,87 @@ def _spelt(number: Expr) -> str:
     return numeral.text if numeral else str(number)
 
 
-class Printer(ABC):
-    def __init__(self, operands: Sequence[str]) -> None:
-        self.operands = operands
+def _is_reciprocal(expr: Expr) -> bool:
+    return bool(expr.is_Pow and expr.exp.is_Rational and expr.exp.p < 0)
 
-    def print(self, expr: Expr, place: Place = Place.ALONE) -> str:
+
+class Printer(ABC, Generic[Printed]):
+    """Decides the order and the brackets. A subclass spells each part."""
+
+    def print(self, expr: Expr, place: Place = Place.ALONE) -> Printed:
         if expr.is_Symbol:
-            return self.operand(self.operands[POSITION[expr]], place)
+            return self.operand(POSITION[expr], place)
         if expr.is_Rational:
             return self.numeral(_spelt(expr), place)
         if expr.is_Add:
-            return self._bracket_if(place > Place.TERM, self.sum(Add.make_args(expr)))
-        if expr.is_Mul or (expr.is_Pow and expr.exp.is_Rational and expr.exp.p < 0):
+            return self._bracket_if(place > Place.TERM, self._sum(Add.make_args(expr)))
+        if expr.is_Mul or _is_reciprocal(expr):
             negative, size = signed(expr)
             if negative:
-                return self._bracket_if(place > Place.ALONE, "-" + self.print(size, Place.FACTOR))
+                return self._bracket_if(
+                    place > Place.ALONE, self.sum([(True, self.print(size, Place.FACTOR))])
+                )
             return self._bracket_if(place == Place.BASE, self._quotient(Mul.make_args(expr)))
         if expr.is_Pow and expr.exp is not S.Half:
-            return self._bracket_if(
-                place == Place.BASE, self.power(self.print(expr.base, Place.BASE), expr.exp)
-            )
+            power = self.power(self.print(expr.base, Place.BASE), expr.exp)
+            return self._bracket_if(place == Place.BASE, power)
         name, args = ("sqrt", [expr.base]) if expr.is_Pow else (type(expr).__name__, expr.args)
-        name = "Abs" if name == "magnitude" else name
-        return self._bracket_if(
-            place == Place.BASE and bool(args), self.call(name, [self.print(arg) for arg in args])
-        )
+        call = self.call("Abs" if name == "magnitude" else name, [self.print(arg) for arg in args])
+        return self._bracket_if(place == Place.BASE and bool(args), call)
 
-    def sum(self, terms: Sequence[Expr]) -> str:
-        pieces = []
-        for term in terms:
-            negative, size = signed(term)
-            pieces += [
-                " - " if negative else " + ",
-                self.print(size, Place.FACTOR if negative else Place.TERM),
-            ]
-        return ("-" if pieces[0] == " - " else "") + "".join(pieces[1:])
+    def _sum(self, terms: Sequence[Expr]) -> Printed:
+        printed = []
+        for negative, size in map(signed, terms):
+            printed.append((negative, self.print(size, Place.FACTOR if negative else Place.TERM)))
+        return self.sum(printed)
 
-    def _quotient(self, factors: Sequence[Expr]) -> str:
-        under = [f for f in factors if f.is_Pow and f.exp.is_Rational and f.exp.p < 0]
+    def _quotient(self, factors: Sequence[Expr]) -> Printed:
+        under = list(filter(_is_reciprocal, factors))
         if not under:
             return self.product([self.print(factor, Place.FACTOR) for factor in factors])
         over = [factor for factor in factors if factor not in under]
         flipped = [f.base if f.exp.p == -f.exp.q else Pow(f.base, -f.exp, evaluate=False) for f in under]
         return self.fraction(Mul(*over, evaluate=False), Mul(*flipped, evaluate=False))
 
-    def _bracket_if(self, needed: bool, text: str) -> str:
-        return self.bracket(text) if needed else text
-
-    def operand(self, text: str, place: Place) -> str:
-        return self.numeral(text, place)
+    def _bracket_if(self, needed: bool, printed: Printed) -> Printed:
+        return self.bracket(printed) if needed else printed
 
     @abstractmethod
-    def numeral(self, text: str, place: Place) -> str: ...
+    def operand(self, position: int, place: Place) -> Printed: ...
     @abstractmethod
-    def bracket(self, text: str) -> str: ...
+    def numeral(self, text: str, place: Place) -> Printed: ...
     @abstractmethod
-    def product(self, factors: list[str]) -> str: ...
+    def bracket(self, inside: Printed) -> Printed: ...
     @abstractmethod
-    def fraction(self, top: Expr, bottom: Expr) -> str: ...
+    def sum(self, terms: list[tuple[bool, Printed]]) -> Printed:
+        """Each term comes with whether it is subtracted."""
+
     @abstractmethod
-    def power(self, base: str, exponent: Expr) -> str: ...
+    def product(self, factors: list[Printed]) -> Printed: ...
     @abstractmethod
-    def call(self, name: str, args: list[str]) -> str: ...
+    def fraction(self, top: Expr, bottom: Expr) -> Printed: ...
+    @abstractmethod
+    def power(self, base: Printed, exponent: Expr) -> Printed: ...
+    @abstractmethod
+    def call(self, name: str, args: list[Printed]) -> Printed: ...
 
 
-class Python(Printer):
+class Python(Printer[str]):
+    def __init__(self, operands: Sequence[str]) -> None:
+        self.operands = operands
+
+    def operand(self, position: int, place: Place) -> str:
+        return self.numeral(self.operands[position], place)
+
     def numeral(self, text: str, place: Place) -> str:
         return self._bracket_if(place > Place.ALONE and (text[0] == "-" or "/" in text), text)
 
-    def bracket(self, text: str) -> str:
-        return f"({text})"
+    def bracket(self, inside: str) -> str:
+        return f"({inside})"
+
+    def sum(self, terms: list[tuple[bool, str]]) -> str:
+        (is_negative, first), *rest = terms
+        return "-" * is_negative + first + "".join(f" {'-' if minus else '+'} {term}" for minus, term in rest)
 
     def product(self, factors: list[str]) -> str:
         return "*".join(factors)
@@ -133,72 +153,94 @@ class Python(Printer):
         return f"{base}**{self.print(exponent, Place.BASE)}"
 
     def call(self, name: str, args: list[str]) -> str:
-        return {"Pi": "pi", "Exp1": "e"}.get(
-            name
-        ) or f"{_EXTREMES.get(name, name.lower())}({', '.join(args)})"
+        constant = {"Pi": "pi", "Exp1": "e"}.get(name)
+        return constant or f"{_EXTREMES.get(name, name.lower())}({', '.join(args)})"
 
 
-class Numbers(Printer):
-    def numeral(self, text: str, place: Place) -> str:
-        loose = (
+class _Maths(Printer[Row]):
+    def numeral(self, text: str, place: Place) -> Row:
+        is_loose = (
             text[0] == "-" or ("e" in text and place > Place.TERM) or ("/" in text and place == Place.BASE)
         )
-        return self._bracket_if(loose and place > Place.ALONE, tex_numeral(text))
+        return self._bracket_if(is_loose and place > Place.ALONE, tree.numeral(text))
 
-    def bracket(self, text: str) -> str:
-        return rf"\left({text}\right)" if r"\frac" in text else f"({text})"
+    def bracket(self, inside: Row) -> Row:
+        return bracketed(inside)
 
-    def product(self, factors: list[str]) -> str:
-        return r" \times ".join(factors)
+    def sum(self, terms: list[tuple[bool, Row]]) -> Row:
+        (is_negative, first), *rest = terms
+        nodes = [tree.NEGATIVE, *first] if is_negative else list(first)
+        for minus, term in rest:
+            nodes += (tree.MINUS if minus else tree.PLUS, *term)
+        return tuple(nodes)
 
-    def fraction(self, top: Expr, bottom: Expr) -> str:
-        return rf"\frac{{{self.print(top)}}}{{{self.print(bottom)}}}"
+    def fraction(self, top: Expr, bottom: Expr) -> Row:
+        return (Fraction(self.print(top), self.print(bottom)),)
 
-    def power(self, base: str, exponent: Expr) -> str:
-        return f"{base}^{{{self.print(exponent)}}}"
+    def power(self, base: Row, exponent: Expr) -> Row:
+        return tree.scripted(base, self.print(exponent))
 
-    def call(self, name: str, args: list[str]) -> str:
-        inside = ", ".join(args)
-        if name == "exp" and not any(tall in inside for tall in ("^", "frac{")):
-            return rf"\mathrm{{e}}^{{{inside}}}"
-        if drawn := {
-            "Pi": r"\pi ",
-            "Exp1": r"\mathrm{e}",
-            "sqrt": rf"\sqrt{{{inside}}}",
-            "Abs": rf"\lvert {inside}\rvert ",
-        }.get(name):
-            return drawn
+    def call(self, name: str, args: list[Row]) -> Row:
+        inside = tree.joined(tree.COMMA, args)
+        match name:
+            case "Pi":
+                return (Token("letter", "π"),)
+            case "Exp1":
+                return word("e")
+            case "sqrt":
+                return (Root(inside),)
+            case "Abs":
+                return bracketed(inside, "||")
+            case "exp" if _is_flat(inside):
+                return tree.scripted(word("e"), inside)
         name = {"log": "ln", **_EXTREMES}.get(name, name)
-        return FUNCTIONS.get(name, rf"\mathrm{{{name}}}") + self.bracket(inside)
+        return FUNCTIONS.get(name, word(name)) + bracketed(inside)
 
 
-def link(name: str, tex: str) -> str:
-    return rf"\href{{#{name}}}{{{tex}}}"
+def _is_flat(row: Row) -> bool:
+    return not tree.is_raised(row) and not any(isinstance(node, Fraction) for node in tree.walk(row))
 
 
-class Linked(Numbers):
-    """Each number is marked with the id of the quantity that it is the value of."""
+class Numbers(_Maths):
+    """Given the `quantities`, each number is marked as the value of its own."""
 
-    def __init__(self, operands: Sequence[str], names: Sequence[str]) -> None:
-        super().__init__(operands)
-        self._names = names
+    def __init__(self, numerals: Sequence[str], quantities: Sequence[Variable] = ()) -> None:
+        self._numerals, self._quantities = numerals, quantities
 
-    def print(self, expr: Expr, place: Place = Place.ALONE) -> str:
-        tex = super().print(expr, place)
-        return link(self._names[POSITION[expr]], tex) if expr.is_Symbol else tex
+    def operand(self, position: int, place: Place) -> Row:
+        number = self.numeral(self._numerals[position], place)
+        return (Value(self._quantities[position], number),) if self._quantities else number
+
+    def product(self, factors: list[Row]) -> Row:
+        return tree.joined(tree.TIMES, factors)
 
 
-class Symbols(Numbers):
-    def operand(self, text: str, place: Place) -> str:
-        return self._bracket_if(place == Place.BASE and ("^" in text or r"\frac" in text), text)
+class Symbols(_Maths):
+    def __init__(self, operands: Sequence[Row]) -> None:
+        self._operands = operands
 
-    def product(self, factors: list[str]) -> str:
-        text = factors[0]
-        for before, factor in zip(factors, factors[1:], strict=False):  # noqa: RUF007
-            dotted = (
-                before.startswith(r"\frac{\partial") or factor[0].isdigit() or factor.startswith(r"\tfrac")
-            )
-            # A name that is a word would run into its neighbour.
-            dotted |= any(_WORD.fullmatch(part) for part in (before, factor))
-            text += (r" \cdot " if dotted else r"\,") + factor
-        return text
+    def operand(self, position: int, place: Place) -> Row:
+        symbol = self._operands[position]
+        return self._bracket_if(place == Place.BASE and not _is_flat(symbol), symbol)
+
+    def product(self, factors: list[Row]) -> Row:
+        nodes = list(factors[0])
+        for before, factor in pairwise(factors):
+            nodes += (tree.DOT if _would_run_together(before, factor) else tree.THIN, *factor)
+        return tuple(nodes)
+
+
+def _would_run_together(before: Row, after: Row) -> bool:
+    is_derivative = isinstance(before[0], Fraction) and before[0].top[0] == tree.PARTIAL
+    first = _base(after[0])
+    is_number = tree.is_kind(first, "number") or (isinstance(first, Fraction) and first.small)
+    return is_derivative or is_number or _is_word(before) or _is_word(after)
+
+
+def _base(node: tree.Node) -> tree.Node:
+    return node.base if isinstance(node, Scripts) else node
+
+
+def _is_word(factor: Row) -> bool:
+    base = _base(factor[0])
+    return len(factor) == 1 and isinstance(base, Token) and base.kind == "word" and len(base.text) > 1

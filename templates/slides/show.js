@@ -11,7 +11,7 @@ const steps = slides.map((section) => {
   for (const item of section.querySelectorAll(".item")) {
     const runsOn = item.querySelector(".part")?.matches(".continues");
     if (found.length) leadIn || runsOn ? found.at(-1).push(item) : found.push([item]);
-    leadIn = item.matches(".text") && (/[:：]\s*$/.test(item.textContent) || !!item.querySelector(".heading"));
+    leadIn = !!item.querySelector(".lead, .heading");
     let stage = "";
     for (const part of item.querySelectorAll(".work .part")) {
       const joins = part.matches(".continues") || (part.matches(".formula") && stage === "formula");

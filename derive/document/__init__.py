@@ -1,0 +1,1 @@
+"""The chapters and one language's words become one typed document, which any format can write."""

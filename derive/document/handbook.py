@@ -1,0 +1,145 @@
+"""Runs the chapters with one language's words, to make a document."""
+
+from collections.abc import Mapping
+from functools import cache, cached_property, partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from derive.config.model import CHAPTERS, Note
+from derive.document.builder import Builder, refuse_printed
+from derive.document.nodes import Cover, Document, Worked
+from derive.document.phrases import Phrases
+from derive.document.tables import Tables
+from derive.document.templates import templates_in
+from derive.document.text import text_of
+from derive.equations import variable
+from derive.equations.optimizers import settings
+from derive.facts import Facts
+from derive.figures import Figures
+from derive.maths.read import read
+from derive.maths.tex import tex
+from derive.typeset.breaks import side_by_side
+from derive.values.derivation import Derivation
+from derive.working.definitions import Definitions
+from derive.working.detail import Detail
+from derive.working.identities import Identities
+from derive.working.lines import Line, Working
+from derive.working.matrices import Matrices
+from derive.working.probe import probe
+
+_VOCABULARY = {
+    name: getattr(variable, name) for name in ("DATA_LOSS", "PENALTY", "LR", "L2", "slope", "state")
+}
+
+
+class Handbook:
+    def __init__(self, derivation: Derivation, own_templates: Path | None = None) -> None:
+        self.derivation, self.config = derivation, derivation.config
+        self.working, self.facts = Working(derivation), Facts(derivation)
+        self.figures = Figures(self.working, self.facts)
+        self.templates = templates_in(own_templates)
+        self._notes = {self._subject(note): note.texts for note in self.config.notes}
+        self._books: dict[str, Document] = {}
+        self.context = cache(self._context)
+
+    def _subject(self, note: Note) -> str | variable.Variable:
+        if note.subject in self._all_chapters:
+            return note.subject
+        return self.derivation.find(note.subject, self.config.source, note.line, others=self._all_chapters)
+
+    def book(self, language: str) -> Document:
+        if language not in self._books:
+            self._books[language] = self._book(language, with_rate_curve=True)
+        return self._books[language]
+
+    def _book(self, language: str, with_rate_curve: bool) -> Document:
+        say = self.context(language)["say"]
+        with self.templates.blaming():
+            title = self.config.title or str(say.title())
+            cover = Cover(text_of(say.subtitle()), str(say.contents_word()), str(say.numbers_title()))
+        return self.compose("book", language, title, cover=cover, with_rate_curve=with_rate_curve)
+
+    @cached_property
+    def printed(self) -> dict[str, Line]:
+        """The scalar lines that the book works, by id."""
+        # Any language has them all, and none is in the curve, which takes many forward passes.
+        book = next(iter(self._books.values()), None) or self._book(self.config.language[0], False)
+        lines = (line for worked in book.every(Worked) for line in worked.lines)
+        return {line.variable.id: line for line in lines if line.variable}
+
+    def compose(
+        self,
+        template: str,
+        language: str,
+        title: str,
+        label: str = "",
+        cover: Cover | None = None,
+        **more: Any,
+    ) -> Document:
+        """The document that a template builds. `more` is for that template."""
+        context = {**self.context(language), "is_book": bool(cover), "worked": set(), **more}
+        context["notes"] = {
+            subject: texts[language] for subject, texts in self._notes.items() if language in texts
+        }
+        context["put"] = put = Builder(context["say"], self.figures)
+        context["show"] = self.templates.macros("show", context)
+        with self.templates.blaming():
+            refuse_printed(self.templates.fill(template, context))
+        tag, author = context["say"].tag, self.config.author
+        return Document(language, tag, title, author, self.figures, label, cover, put.opening, put.chapters)
+
+    def _context(self, language: str) -> Mapping[str, Any]:
+        context: dict[str, Any] = self._for_any_language | {"language": language}
+        context["say"] = say = self.templates.macros(f"locales/{language}/handbook", context)
+        if not self.config.plain:  # These add to the words for dense networks, and replace some.
+            kind = "graph" if self.config.formulas else "layers"
+            own = self.templates.macros(f"locales/{language}/{kind}", context)
+            context["say"] = SimpleNamespace(**vars(say) | vars(own))
+        context["tables"] = Tables(self.working, self.facts, context["detail"], context["say"])
+        return context
+
+    @cached_property
+    def _for_any_language(self) -> dict[str, Any]:
+        derivation, working, notation = self.derivation, self.working, self.working.notation
+        context = _VOCABULARY | Phrases(working).as_tex()
+        context |= {
+            "config": self.config,
+            "chapters": self._chapters(),
+            "network": derivation.network,
+            "LOSS": derivation.network.objective,
+            "gradient": derivation.network.gradient,
+            "values": derivation.values,
+            "check": derivation.check,
+            "training": derivation.training,
+            "settings": list(settings(self.config.optimizer)),
+            "facts": self.facts,
+            "figures": self.figures,
+            "detail": Detail(derivation),
+            "lines": lambda quantities: list(map(working.line, quantities)),
+            "probe": partial(probe, working),
+            "definitions": Definitions(working),
+            "identities": partial(Identities, working),
+            "matrices": Matrices(working),
+            "notation": notation,
+            "unit": notation.unit,
+            "level": notation.layer,
+            "s": {role: tex(letter) + " " for role, letter in notation.letters.items()},
+            "S": {role: tex(letter) for role, letter in notation.bold.items()},
+            "tex": tex,
+            "read": read,
+            "rows_of": variable.rows,
+            "side_by_side": side_by_side,
+        }
+        return context | {"formulas": self.templates.macros("formulas", context)}
+
+    @property
+    def _all_chapters(self) -> list[str]:
+        """A formula graph's objective is its last formula, and needs no chapter."""
+        return [name for name in CHAPTERS if name != "loss" or not self.config.formulas]
+
+    def _chapters(self) -> dict[str, str]:
+        """Those that were chosen, each with its number."""
+        numbers = {name: str(number) for number, name in enumerate(self._all_chapters)}
+        numbers["appendix"] = CHAPTERS["appendix"]
+        return {name: number for name, number in numbers.items() if name in self.config.chapters}

@@ -1,0 +1,194 @@
+"""The nodes. A formula is a `Row` of them. They say what things are; spacing and glyphs are a writer's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from derive.equations.variable import Variable
+
+Kind = Literal[
+    "letter",  # italic, perhaps with a hat
+    "bold",  # a vector or a matrix
+    "word",  # upright: ReLU, e
+    "number",
+    "relation",  # = ≈ → <
+    "plus",  # + and − between terms
+    "times",  # × ⋅ ⊙ between factors
+    "comma",  # with a space after it only
+    "mark",  # any other sign, set close: ∂, a leading minus, the × of 3×3
+    "space",
+]
+
+
+class Token(NamedTuple):
+    kind: Kind
+    text: str
+
+
+class Scripts(NamedTuple):
+    base: Node
+    above: Row = ()
+    below: Row = ()
+
+
+class Fraction(NamedTuple):
+    top: Row
+    bottom: Row
+    small: bool = False
+
+
+class Root(NamedTuple):
+    inside: Row
+
+
+class Brackets(NamedTuple):
+    opening: str
+    inside: Row
+    closing: str
+
+    @property
+    def tall(self) -> bool:
+        return is_tall(self.inside)
+
+
+class Matrix(NamedTuple):
+    cells: tuple[Row, ...]  # row by row
+    width: int
+
+    @property
+    def rows(self) -> list[tuple[Row, ...]]:
+        return [self.cells[start : start + self.width] for start in range(0, len(self.cells), self.width)]
+
+    @property
+    def columns(self) -> list[tuple[Row, ...]]:
+        return [self.cells[start :: self.width] for start in range(self.width)]
+
+
+class Value(NamedTuple):
+    """A number that knows its quantity, so that a page can lead from it to the line that made it."""
+
+    variable: Variable
+    inside: Row
+
+
+Node = Token | Scripts | Fraction | Root | Brackets | Matrix | Value
+Row = tuple[Node, ...]
+
+EQUAL, ABOUT, TO = (Token("relation", sign) for sign in "=≈→")
+PLUS, MINUS = (Token("plus", sign) for sign in "+−")
+TIMES, DOT, EACH = (Token("times", sign) for sign in "×⋅⊙")
+NEGATIVE, BY, SLASH, PARTIAL, PRIME, TRANSPOSE = (Token("mark", sign) for sign in "−×/∂′⊤")
+LOW_DOTS, DOTS, DOTS_DOWN, INFINITY, SUM = (Token("mark", sign) for sign in "…⋯⋮∞∑")
+COMMA = Token("comma", ",")
+THIN, MEDIUM, QUAD = (Token("space", width) for width in ("thin", "medium", "quad"))
+
+
+def mark(text: str) -> Token:
+    return Token("mark", text)
+
+
+def word(text: str) -> Row:
+    return (Token("word", text),)
+
+
+def numeral(text: str | int) -> Row:
+    """From the ASCII of a `Numeral`: -0.059, 1.23e-5 or 1/3. Digits that are cut off end in an ellipsis."""
+    text = str(text)
+    if text[0] == "-":
+        return (NEGATIVE, *numeral(text[1:]))
+    if "/" in text:
+        top, bottom = text.split("/")
+        return (Fraction(numeral(top), numeral(bottom), small=True),)
+    if "e" in text:
+        digits, power = text.split("e")
+        return (*numeral(digits), BY, Scripts(Token("number", "10"), numeral(power)))
+    if text[-1] == "…":
+        return (Token("number", text[:-1]), LOW_DOTS)
+    return (Token("number", text),)
+
+
+def joined(between: Node, rows: Iterable[Row]) -> Row:
+    nodes: list[Node] = []
+    for position, row in enumerate(rows):
+        nodes += (between, *row) if position else row
+    return tuple(nodes)
+
+
+def bracketed(inside: Row, pair: str = "()") -> Row:
+    return (Brackets(pair[0], inside, pair[1]),)
+
+
+def scripted(row: Row, above: Row = (), below: Row = ()) -> Row:
+    """With scripts on its last node, beside any that it has on the other side."""
+    if not (above or below):
+        return row
+    *before, last = row or (mark(""),)
+    if isinstance(last, Scripts) and not (above and last.above) and not (below and last.below):
+        return (*before, Scripts(last.base, above or last.above, below or last.below))
+    return (*before, Scripts(last, above, below))
+
+
+def parts(node: Node) -> tuple[Row, ...]:
+    match node:
+        case Token():
+            return ()
+        case Scripts(base, above, below):
+            return (base,), above, below
+        case Fraction(top, bottom):
+            return top, bottom
+        case Matrix(cells):
+            return cells
+    return (node.inside,)
+
+
+def walk(row: Row) -> Iterator[Node]:
+    for node in row:
+        yield node
+        if type(node) is not Token:
+            for part in parts(node):
+                yield from walk(part)
+
+
+def is_tall(row: Row) -> bool:
+    return any(isinstance(node, Fraction) and not node.small for node in walk(row))
+
+
+def is_raised(row: Row) -> bool:
+    return any(isinstance(node, Scripts) and node.above for node in walk(row))
+
+
+def is_kind(node: Node, *kinds: Kind) -> bool:
+    return isinstance(node, Token) and node.kind in kinds
+
+
+def plain(row: Row) -> str:
+    """Along the line, for a text alternative."""
+    return "".join(map(_plain, row))
+
+
+def _plain(node: Node) -> str:
+    match node:
+        case Token("relation" | "plus" | "times", text):
+            return f" {text} "
+        case Token("comma", text):
+            return f"{text} "
+        case Token(kind, text):
+            return " " if kind == "space" else text
+        case Scripts(base, above, below):
+            scripts = (sign + _grouped(script) for sign, script in (("^", above), ("_", below)) if script)
+            return _plain(base) + "".join(scripts)
+        case Fraction(top, bottom):
+            return f"{_grouped(top)}/{_grouped(bottom)}"
+        case Root(inside):
+            return f"√({plain(inside)})"
+        case Brackets(opening, inside, closing):
+            return opening + plain(inside) + closing
+        case Matrix():
+            return "[" + "; ".join(", ".join(map(plain, row)) for row in node.rows) + "]"
+    return plain(node.inside)
+
+
+def _grouped(row: Row) -> str:
+    has_operator = len(row) > 1 and any(is_kind(node, "plus", "times") for node in row)
+    return f"({plain(row)})" if has_operator else plain(row)
