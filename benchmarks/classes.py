@@ -6,12 +6,14 @@ import sys
 from argparse import ArgumentParser
 from collections import Counter
 from pathlib import Path
-from random import Random
+from random import Random, randrange
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
-from students import HABITS, SLIPS, examine, honest, slipping  # noqa: E402
+import students  # noqa: E402
+from habits import BAD_HABITS  # noqa: E402
+from students import HABITS, SLIPS, honest, slipping  # noqa: E402
 
 from derive.commands.init import examples  # noqa: E402
 from derive.commands.workers import in_parallel  # noqa: E402
@@ -25,46 +27,60 @@ from derive.values.derivation import Derivation  # noqa: E402
 EVERYTHING = "forward,loss,backward,gradients,update"
 BY_HAND = ("reference", "mazur", "han-kamber")  # The students who slip know these kinds of network.
 SETTINGS = {"vanishing": ["decimals=5"]}  # Its gradients are too small for 3 places.
-CLASSES = [(name, ask) for name in BY_HAND for ask in (EVERYTHING, "gradients")]
-CLASSES += [(name, EVERYTHING + ",after") for name in examples() if name not in BY_HAND]
+CLASSES = [(name, ask) for name in examples() for ask in (EVERYTHING, "gradients")]
+# Each count, and what it is out of.
+RATES = {
+    "honest marked wrong": "honest",
+    "named": "planted",
+    "cost once": "planted",
+    "within rounding": "planted",
+    "misnamed": "planted",
+    "habit named": "habits",
+    "habit cost as due": "habits",
+    "habit made trivial": "habits",
+    "lost more than one": "miscalculated",
+    "made trivial": "miscalculated",
+    "idle overpaid": "idle",
+    "idle named": "idle",
+    "random credited": "random",
+    "random named": "random",
+    "near credited": "near",
+    "near named": "near",
+}
 
 
 def one_variant(job):
-    name, ask, index = job
+    name, ask, seed, index = job
     model = model_of(load_config(examples()[name], SETTINGS.get(name, ())))
-    asked = Questions(model).chosen(ask)
-    variant = Drawer(model, asked, seed=1).draw(index)
+    asked = Questions(model).chosen(ask + ",after" * (ask == EVERYTHING and name not in BY_HAND))
+    variant = Drawer(model, asked, seed).draw(index)
     if not isinstance(variant, Variant):
-        return Counter()
-    return examine(Judge(Derivation(read_config(variant.text))), asked, index, dense=name in BY_HAND)
+        return Counter({"not drawn": 1})
+    judge, own = Judge(Derivation(read_config(variant.text))), f"{seed}/{index}"
+    counts = students.examine(judge, asked, own, dense=name in BY_HAND)
+    counts += students.examine_idle(judge, asked, own)
+    for attempt in range(3):
+        counts += students.examine_miscalculation(judge, asked, f"{own}/{attempt}")
+    for habit in BAD_HABITS:
+        counts += students.examine_habit(judge, asked, habit)
+    return counts
 
 
-def rates(counts):
-    def share(part, whole):
-        return (
-            f"{counts[part]}/{counts[whole]} ({counts[part] / counts[whole]:.1%})" if counts[whole] else "-"
-        )
+def accuracy(variants, seed):
+    print(f"Seed {seed}")
+    print("Class", *RATES, "not drawn", sep=" | ")
 
-    return [
-        share("honest marked wrong", "honest"),
-        *(share(part, "planted") for part in ("named", "within rounding", "cost once")),
-        *(share(f"{kind} credited", kind) for kind in ("random", "near")),
-        share("random named", "random"),
-    ]
+    def report(name, counts):
+        rates = (f"{counts[part]}/{counts[whole]}" for part, whole in RATES.items())
+        print(name, *rates, counts["not drawn"], sep=" | ", flush=True)
 
-
-def accuracy(variants):
-    heads = ["Honest marked wrong", "Slips named", "Slips within rounding", "Slips that cost once"]
-    print("Class", *heads, "Random credited", "Near guess credited", "Random given a slip", sep=" | ")
     everyone = Counter()
     for name, ask in CLASSES:
-        jobs = [(name, ask, index) for index in range(variants)]
+        jobs = [(name, ask, seed, index) for index in range(variants)]
         counts = sum(in_parallel(one_variant, jobs, name, "variant"), Counter())
-        print(
-            f"{name}, {'gradients only' if ask == 'gradients' else 'every step'}", *rates(counts), sep=" | "
-        )
+        report(f"{name}, {'gradients only' if ask == 'gradients' else 'every step'}", counts)
         everyone += counts
-    print("All", *rates(everyone), sep=" | ")
+    report("All", everyone)
 
 
 def write_class(size, folder):
@@ -89,5 +105,7 @@ def write_class(size, folder):
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--variants", type=int, default=50, help="in each class")
-    accuracy(parser.parse_args().variants)
+    parser.add_argument("--variants", type=int, default=10, help="in each class")
+    parser.add_argument("--seed", type=int, default=randrange(10**6), help="a fresh one, unless given")
+    options = parser.parse_args()
+    accuracy(options.variants, options.seed)

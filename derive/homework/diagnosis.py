@@ -9,8 +9,10 @@ from derive.homework.script import ROUNDING, WRONG, Judgement, Script
 from derive.homework.slips import NAMES, NOT_UPDATED, Slip
 from derive.homework.spans import Span, span
 from derive.homework.work import Rules, Work
+from derive.values.derivation import Derivation
 
 CHANCE = 0.1  # at most, that guesses fit a slip as well as the answers do, if nothing else is wrong
+UNSEEN_TRIES = 5
 SAME = 0.01  # the chance that a guess at a new weight is the old one
 TELLING_DIGITS = 9  # a slip that reproduces so many digits is no coincidence
 TELLING_GAP = 100  # in the claim's last place: nearer to the truth, it may be rounding all the same
@@ -18,20 +20,17 @@ TELLING_GAP = 100  # in the claim's last place: nearer to the truth, it may be r
 Fits = dict[Slip, Span]  # what each slip gives for one answer
 
 
-def chance_of(script: Script, one: Judgement, fit: Span) -> float:
-    """That a guess of the right size fits as well."""
-    reading, derivation = script.readings[one], script.judge.derivation
-    if not reading.exact:
-        return 1
-    start = 0
-    if one.variable in script.rules and LR in derivation.equations[one.variable].operands:
-        start = derivation[one.variable.after(-1)]  # Any guess at a new weight lies near the old one.
-    size = max(abs(reading.exact - start), abs(derivation[one.variable] - start))
+def chance_of(derivation: Derivation, variable: Variable, reading: Span, fit: Span) -> float:
+    """That a guess of the right size fits as well as this reading does."""
+    start, equation = 0, derivation.equations.get(variable)
+    if equation and LR in equation.operands:
+        start = derivation[variable.after(-1)]  # Any guess at a new weight lies near the old one.
+    size = max(abs(reading.exact - start), abs(derivation[variable] - start))
     width = fit.high - fit.low + reading.high - reading.low
-    return float(width / (2 * size)) if width < 2 * size and reading.exact != start else 1
+    return float(width / (2 * size)) if width < 2 * size and reading.exact not in (0, start) else 1
 
 
-def is_telling(chances: list[tuple[Judgement, float]], strays: list[Judgement]) -> bool:
+def is_telling(chances: list[tuple[Judgement, float]], strays: list[Judgement], tries: int = 1) -> bool:
     """Whether these fits are more than luck. Each stray answer was one more try at a lucky fit."""
     # A number that is written twice counts once, and not at all if it is also written at random.
     by_number = {abs(one.claim.value or 0): chance for one, chance in sorted(chances, key=lambda c: -c[1])}
@@ -41,7 +40,9 @@ def is_telling(chances: list[tuple[Judgement, float]], strays: list[Judgement]) 
             by_number.pop(abs(stray.claim.value or 0), None)
         places = max(0, *(one.claim.places for one in [*strays, *dict(chances)]))
         least = 0.1**places / 2  # Short guesses hit short numbers often.
-    return prod(max(chance, least) for chance in by_number.values()) <= CHANCE / (1 + len(strays)) ** 3
+    return (
+        prod(max(chance, least) for chance in by_number.values()) * tries <= CHANCE / (1 + len(strays)) ** 3
+    )
 
 
 class Diagnosis:
@@ -134,14 +135,22 @@ class Diagnosis:
             for slip, fit in fitting.items():
                 chances[slip].append((one, self._chance(one, slip, fit)))
         strays = [one for one, fitting in fits.items() if not fitting]
-        evident = {slip for slip, found in chances.items() if is_telling(found, strays)}
+        evident = {
+            slip for slip, found in chances.items() if is_telling(found, strays, self._tries(slip, found))
+        }
         return {one: {s: fit for s, fit in fitting.items() if s in evident} for one, fitting in fits.items()}
 
+    def _tries(self, slip: Slip, chances: list[tuple[Judgement, float]]) -> int:
+        """Working that is not shown has room for many slips, and one of them may fit by luck."""
+        shown = slip not in self._changes or any(one.variable in self._changes[slip] for one, _ in chances)
+        return 1 if shown else UNSEEN_TRIES
+
     def _chance(self, one: Judgement, slip: Slip, fit: Span) -> float:
+        reading = self._script.readings[one]
         if slip.name != NOT_UPDATED.name:
-            return chance_of(self._script, one, fit)
+            return chance_of(self._judge.derivation, one.variable, reading, fit)
         # A step that was miscalculated may also round to nothing, so only the very number counts.
-        return SAME if self._script.readings[one].exact == fit.exact else 1
+        return SAME if reading.exact == fit.exact else 1
 
     def _to_the_last_digit(self, one: Judgement) -> Fits:
         """A long figure can match a slip exactly, whatever the other figures say."""

@@ -74,7 +74,12 @@ class Fairness:
             for e in self._gradients
             if judge.derivation[e.variable] and judge.allowed(e.variable).meets(span(mpq(0)))
         ]
-        return small or [
+        loose = [
+            f"rounding on the way can move {variable.id} too far to mark it. {_MORE_PLACES}"
+            for variable in self._asked
+            if judge.is_loose(variable)
+        ]
+        return small + loose or [
             f"the slip '{slip.name}' changes no answer by more than rounding can. "
             f"Raise 'decimals'{' or ' + repr('lr') if _shows_by_lr(slip) else ''}, or add to --ask."
             for slip in judge.slips.common

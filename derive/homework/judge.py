@@ -9,12 +9,12 @@ from gmpy2 import mpq
 
 from derive.equations.variable import Variable
 from derive.homework.claims import FLOAT_DIGITS, Claim
-from derive.homework.diagnosis import Diagnosis
+from derive.homework.diagnosis import CHANCE, Diagnosis, chance_of
 from derive.homework.drift import Drift
 from derive.homework.effort import Effort
 from derive.homework.places import places_kept, with_few_places
 from derive.homework.script import FOLLOW_THROUGH, RIGHT, ROUNDING, VERDICTS, WRONG, Judgement, Script
-from derive.homework.slips import Slip, Slips
+from derive.homework.slips import NOT_UPDATED, Slip, Slips
 from derive.homework.spans import Span, paper, span
 from derive.homework.work import Rule, Work
 from derive.refusal import Refusal
@@ -27,6 +27,7 @@ __all__ = ["FOLLOW_THROUGH", "RIGHT", "ROUNDING", "VERDICTS", "WRONG", "Judge", 
 # Rounding excuses no more than the larger of these.
 LOOSE_SHARE = mpq(1, 10)  # of the value
 LOOSE_UNITS = 10  # of the last place
+LIKELY = mpq(4, 7)  # of rounding's reach, which is about seven standard deviations
 
 
 class Judge:
@@ -93,6 +94,12 @@ class Judge:
         exact, leeway = worked.exact, self.leeway(worked.exact)
         return Span(max(worked.low, exact - leeway), exact, min(worked.high, exact + leeway))
 
+    def is_loose(self, variable: Variable) -> bool:
+        """Whether honest rounding is likely enough to stray past what is excused."""
+        reach = self.reachable(variable)
+        furthest = max(reach.high - reach.exact, reach.exact - reach.low)
+        return bool(LIKELY * furthest > self.leeway(reach.exact))
+
     def allowed(self, variable: Variable, to_zero: bool = True) -> Span:
         """What passes as rounding."""
         if variable in self.rules:
@@ -118,8 +125,16 @@ class Judge:
         for v in asked:
             own = {slip: work.but({v: rule}) for slip, rule in self.slips.in_result(v, self.rules[v])}
             results = ((slip, one.result(v)) for slip, one in (*slipped.items(), *own.items()))
-            found[v] = [(slip, r) for slip, r in results if r and r is not work.result(v)]
+            found[v] = [
+                (slip, r) for slip, r in results if r and r is not work.result(v) and self._tells(v, slip, r)
+            ]
         return found
+
+    def _tells(self, variable: Variable, slip: Slip, result: Span) -> bool:
+        reading = span(result.exact).widened(self.unit / 2)
+        return (
+            slip.name == NOT_UPDATED.name or chance_of(self.derivation, variable, reading, result) <= CHANCE
+        )
 
     @cached_property
     def _other_run(self) -> dict[Variable, Number]:

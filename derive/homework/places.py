@@ -22,10 +22,10 @@ def with_few_places(fine: Script, coarse: Script) -> list[Judgement]:
     pairs = list(zip(fine.judgements, coarse.judgements, strict=True))
     strays = [one for one in coarse.readings if one.is_stray]
     cut = [rough for one, rough in pairs if one.verdict == WRONG and rough.verdict != WRONG]
-    good = (one for one in coarse.readings if one.verdict != WRONG)
-    chances = [
-        (one, chance_of(coarse, one, fit)) for one in good if (fit := coarse.fit(one, coarse.work(one)))
-    ]
+    derivation, chances = coarse.judge.derivation, []
+    for one, reading in coarse.readings.items():
+        if one.verdict != WRONG and (fit := coarse.fit(one, coarse.work(one))):
+            chances.append((one, chance_of(derivation, one.variable, reading, fit)))
     if not cut or len(strays) > STRAYS * len(pairs) or not is_telling(chances, strays):
         return fine.judgements
     for rough in cut:
