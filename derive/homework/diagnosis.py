@@ -1,6 +1,7 @@
 """The slip behind a wrong answer. One is named only on evidence, and never against the other answers."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache, cached_property
 from math import prod
 
@@ -12,6 +13,7 @@ from derive.homework.work import Rules, Work
 from derive.values.derivation import Derivation
 
 CHANCE = 0.1  # at most, that guesses fit a slip as well as the answers do, if nothing else is wrong
+MOST_LINES = 50_000  # to work again for one answer, with a slip at one site or another
 UNSEEN_TRIES = 5
 SAME = 0.01  # the chance that a guess at a new weight is the old one
 TELLING_DIGITS = 9  # a slip that reproduces so many digits is no coincidence
@@ -110,11 +112,19 @@ class Diagnosis:
         if variable not in script.rules:
             return {}
         unseen = script.unseen(variable)
-        near = {slip for v in unseen for slip in self._slips_at.get(v, ())}
-        fits = {slip: self._fit(one, slip) for slip in self._changes if slip in near}
+        fits = {slip: self._fit(one, slip) for slip in self._worth_trying(unseen)}
         for slip, rule in self._judge.slips.in_result(variable, script.rules[variable]):
             fits[slip] = script.fit(one, script.work(one).but({variable: rule}))
         return {slip: fit for slip, fit in fits.items() if fit and not self._is_contradicted(variable, slip)}
+
+    def _worth_trying(self, lines: Collection[Variable]) -> list[Slip]:
+        """The slips in these lines. Behind very many, only the habits and the last few sites are tried."""
+        near = {slip for v in lines for slip in self._slips_at.get(v, ())}
+        if len(near) * len(lines) > MOST_LINES:
+            backwards = (v for v in reversed(self._script.rules) if v in lines)
+            sites = dict.fromkeys(slip for v in backwards for slip in self._slips_at.get(v, ()) if slip.site)
+            near -= set(list(sites)[MOST_LINES // len(lines) :])
+        return [slip for slip in self._changes if slip in near]
 
     def _is_contradicted(self, variable: Variable, slip: Slip) -> bool:
         """Whether a good answer rests on a line that the slip would have spoilt."""
@@ -161,7 +171,9 @@ class Diagnosis:
             return {}
         if not reading.exact * 10 ** (one.claim.places - TELLING_DIGITS // 2) % 1:
             return {}  # It is only padded with zeros.
-        results = ((slip, judge.slipped(slip).result(one.variable)) for slip in judge.slips.all)
+        results = (
+            (slip, judge.slipped(slip).result(one.variable)) for slip in self._worth_trying(judge.rules)
+        )
         return {slip: result for slip, result in results if result and reading.meets(span(result.exact))}
 
     def _likeliest(self, one: Judgement, fitting: Fits, agreement: dict[Slip, int], seen: set[Slip]) -> Slip:

@@ -73,12 +73,12 @@ class Work:
         spans = [operand for operand in operands if operand]
         if len(spans) < len(operands):
             return None
-        is_changed = variable in self._changed
-        line = (variable, rule.expr, is_changed, *spans)
+        # Drift is measured on the right formulas, and intervals overstate it only over several lines.
+        drifts = variable not in self._changed and not all(v in self.known for v in rule.operands)
+        line = (variable, rule.expr, drifts, *spans)
         if line not in self._lines:
             result = self._evaluate(variable, rule.expr, spans)
-            # Drift is measured on the right formulas, and says nothing about another.
-            self._lines[line] = result if is_changed or not result else self._drift.narrowed(variable, result)
+            self._lines[line] = self._drift.narrowed(variable, result) if result and drifts else result
         return self._lines[line]
 
     def _evaluate(self, variable: Variable, expr: Expr, operands: list[Span]) -> Span | None:
