@@ -92,7 +92,7 @@ def test_the_old_weight_plus_a_change_follows_through():
 
 
 def test_what_rounding_leaves_loose_is_neither_asked_nor_credited():
-    judge, asked = exam("transformer", EVERYTHING, "x[1,3]=0.3")
+    judge, asked = exam("transformer", EVERYTHING, "W5[1]=3")
     loose = [v for v in asked if judge.is_loose(v)]
     faults = "\n".join(Fairness(judge.derivation, asked).in_marking(judge))
     assert loose
@@ -152,7 +152,9 @@ HABITS_SHOW_IN = {
 
 @pytest.mark.parametrize(("habit", "example"), [(h, name) for h in BAD_HABITS for name in HABITS_SHOW_IN[h]])
 def test_a_habit_is_named_and_costs_once(habit, example):
-    counts = examine_habit(*exam(example), habit)
+    # Without exp, only positive scores give a loss.
+    settings = ["b2[2]=0.9", "b2[3]=0.4"] * (habit == "no exp")
+    counts = examine_habit(*exam(example, EVERYTHING, *settings), habit)
     assert (counts["habit named"], counts["habit cost as due"]) == (1, 1)
 
 

@@ -11,6 +11,8 @@ from derive.values.arithmetic import TRUE, ZERO, Arithmetic, Number, kept, preci
 from derive.values.program import compiled
 from derive.values.rounding import LARGE
 
+MOST_DIGITS = 2_000  # of the working: to follow an answer such as z = −99999 would take seconds for each line
+
 
 @dataclass(slots=True, eq=False)
 class Span:
@@ -74,7 +76,7 @@ class Paper(Arithmetic):
             return Span(result.low, kept(result.exact), result.high)
 
         self._side = side
-        return precisely(work)
+        return precisely(work, most_digits=MOST_DIGITS)
 
     def rounded(self, value: Span) -> Span:
         return Span(self._least(value.low), value.exact, -self._least(-value.high))
