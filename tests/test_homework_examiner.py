@@ -62,6 +62,14 @@ def test_zeros_with_the_old_weights_earn_nothing_and_are_told_of_the_weights():
     assert {one.slip.name for one in results if one.slip} == {"not_updated"}
 
 
+def test_few_places_do_not_excuse_a_backward_pass_of_zeros():
+    judge, asked = exam("reference")
+    derivation, forward = judge.derivation, exam("reference", "forward,loss")[1]
+    idle = {v: f"{float(derivation.givens.get(v.after(-1), 0)):g}" for v in asked}
+    results = judged(judge, idle | {v: f"{float(derivation[v]):.1f}" for v in forward})
+    assert score(results) <= len(forward) + len(asked) / 10
+
+
 def test_a_wrong_zero_earns_nothing_where_it_leaves_nothing_to_work_out():
     answers = {"dL/dz5[1]": "0", "dL/dW5[1,1]": "0", "W5[1,1]@1": "0.4"}
     assert outcomes(marked("reference", answers)) == ["wrong", "no work", "no work"]

@@ -4,7 +4,7 @@ from functools import cache
 
 from derive.equations.variable import Variable
 from derive.homework.diagnosis import Diagnosis
-from derive.homework.script import RIGHT, WRONG, Judgement, Script
+from derive.homework.script import RIGHT, ROUNDING, WRONG, Judgement, Script
 from derive.homework.work import Work
 
 
@@ -16,8 +16,7 @@ class Effort:
     def withhold(self) -> None:
         script = self._script
         for one in script.readings:
-            work = self._diagnosis.working(one, one.slip) if one.slip and one.repeated else None
-            if (work := work or script.followed.get(one)) and self._is_trivial(one, work):
+            if (work := self._credited_for(one)) and self._is_trivial(one, work):
                 one.withhold()
         strays = sum(one.is_stray for one in script.readings)
         if strays < 2:
@@ -29,6 +28,14 @@ class Effort:
                 if one.variable not in worked and (one.repeated or one.verdict not in (RIGHT, WRONG)):
                     one.withhold()
             self._diagnosis.name_unchanged([one for one in script.readings if one.no_work])
+
+    def _credited_for(self, one: Judgement) -> Work | None:
+        """The working that earns an answer its mark, if its value does not."""
+        if one.slip and one.repeated:
+            return self._diagnosis.working(one, one.slip)
+        if one.verdict in (RIGHT, ROUNDING) and self._judge.decimals < self._judge.derivation.config.decimals:
+            return self._script.work(one)  # To few enough places, any gradient is 0.
+        return self._script.followed.get(one)
 
     def _is_trivial(self, one: Judgement, work: Work) -> bool:
         """Whether a wrong 0 has left nothing to work out, as in 0 × x, w − η × 0 and σ(0)."""
