@@ -104,9 +104,15 @@ def test_an_output_that_cannot_be_replaced_is_named_stale(folder, capsys):
     assert list(contents(folder / "output")) == ["handbook.json"]
 
 
-def test_without_pango_the_rest_is_written(folder):
+def test_if_weasyprint_is_asked_for_without_pango_the_rest_is_written(folder):
     (folder / "weasyprint.py").write_text("raise OSError('cannot load library libpango')")
-    done = run(folder, "build", env={"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])})
+    done = run(
+        folder,
+        "build",
+        "--pdf-engine",
+        "weasyprint",
+        env={"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])},
+    )
     assert done.returncode == 1
     assert "Pango library is missing. To install it" in done.stderr
     assert list(contents(folder / "output")) == [name for name in FILES if "pdf" not in name]

@@ -10,7 +10,7 @@ from derive.api.quantity import Quantity
 from derive.api.source import Source, as_yaml
 from derive.commands.build import derive, publish
 from derive.commands.delivery import Delivery
-from derive.commands.options import FORMATS, check_folder, check_templates
+from derive.commands.options import FORMATS, check_engine, check_folder, check_templates
 from derive.commands.workers import Workers
 from derive.config.document import parse
 from derive.config.write import config_text
@@ -112,18 +112,20 @@ class Step:
         *,
         stem: str | None = None,
         templates: str | PathLike[str] | None = None,
+        pdf_engine: str | None = None,
     ) -> list[Path]:
         """What `derive build` does. Returns the files; if one can't be made, writes the rest and raises."""
         with self._source.blamed():
             chosen = FORMATS.read(parse(as_yaml(formats, "formats"), "formats"), "formats")
             check_folder(Path(out))
+            check_engine(pdf_engine, "pdf_engine")
             if templates is not None:
                 check_templates(Path(templates))
         handbook = self._handbook if templates is None else Handbook(self._derivation, Path(templates))
         base = Path(out, stem or self._source.stem)
         with Delivery(base.parent, self._source.files) as delivery:
             # No process is started: where they are spawned, each would run the caller's script again.
-            publish(handbook, base.name, chosen, Workers(0), delivery)
+            publish(handbook, base.name, chosen, pdf_engine, Workers(0), delivery)
         return delivery.written
 
     def __repr__(self) -> str:

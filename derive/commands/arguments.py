@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from derive.formats import NAMES
+from derive.formats import ENGINES, NAMES
 from derive.refusal import program
 
 COMMANDS = ("build", "init", "explain", "serve", "exercise", "check", "mark")
@@ -13,6 +13,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--lang": {"metavar": "zh,en", "help": "default: the config's language"},
     "--set": {"action": "append", "default": [], "metavar": "NAME=VALUE", "help": 'lr=0.5 or "W1[1,2]=0.3"'},
     "--templates": {"type": Path, "metavar": "DIR", "help": "templates that replace the shipped ones"},
+    "--pdf-engine": {
+        "metavar": "NAME",
+        "help": f"{' or '.join(ENGINES)}; default: typst for homework, and wherever weasyprint does not load",
+    },
 }
 
 
@@ -72,7 +76,7 @@ def parser() -> ArgumentParser:
     exercise.add_argument(
         "--format",
         metavar="LIST",
-        help="html, pdf, tex, docx, md, json; default: html, and sheets as pdf too",
+        help="html, pdf, tex, typ, docx, md, json; default: html, and sheets as pdf too",
     )
 
     check = command("check", "judge claimed values, and name the slips", "--set", "--lang")
@@ -81,7 +85,14 @@ def parser() -> ArgumentParser:
     check.add_argument("--json", action="store_true", help="print the verdicts for a program")
     check.add_argument("--encoding", **encoding)
 
-    mark = command("mark", "mark a class against an exercise's variants", "--out", "--lang", "--templates")
+    mark = command(
+        "mark",
+        "mark a class against an exercise's variants",
+        "--out",
+        "--lang",
+        "--templates",
+        "--pdf-engine",
+    )
     mark.add_argument("folder", type=Path, metavar="DIR", help="where `derive exercise` wrote")
     mark.add_argument("answers", type=Path, help="the answer table, filled in: CSV or XLSX")
     mark.add_argument("--format", default="html", metavar="LIST", help="html, pdf; default: html")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from derive.commands.options import read_options
 from derive.config.model import Config
-from derive.formats import PRINTED, files
+from derive.formats import PRINTED, TYPST, files
 from derive.refusal import Failure
 
 if TYPE_CHECKING:
@@ -24,28 +24,37 @@ def run(options: Namespace) -> None:
     # Imported only now: `derive explain` imports this module, and needs no processes.
     from derive.commands.delivery import Delivery
     from derive.commands.workers import Workers
-    from derive.typeset.pdf import warm_up
+    from derive.typeset import pdf, typst
 
     config, formats = read_options(options)
     pdfs = len(config.language) * sum(name in PRINTED for name in formats)
+    warm_up = typst.warm_up if options.pdf_engine == TYPST else pdf.warm_up
     with Workers(pdfs, warm_up) as workers, Delivery(options.out, [options.config]) as delivery:
-        # The workers load WeasyPrint while this loads SymPy.
+        # The workers load the engine while this loads SymPy.
         from derive.document.handbook import Handbook
 
         handbook = Handbook(derive(config), options.templates)
-        publish(handbook, options.config.stem, formats, workers, delivery)
+        publish(handbook, options.config.stem, formats, options.pdf_engine, workers, delivery)
         _report(handbook.derivation, delivery.written)
 
 
 def publish(
-    handbook: "Handbook", stem: str, formats: Sequence[str], workers: "Workers", delivery: "Delivery"
+    handbook: "Handbook",
+    stem: str,
+    formats: Sequence[str],
+    chosen_engine: str | None,
+    workers: "Workers",
+    delivery: "Delivery",
 ) -> None:
     """Jobs are started as they come, and the files are written together at the end."""
     from derive.commands.delivery import finished
+    from derive.commands.engine import for_handbook
 
+    languages = handbook.derivation.config.language
+    engine = for_handbook(chosen_engine, formats, handbook.templates.own, workers)
     contents: dict[str, Content] = {}
     try:
-        for name, content in files(handbook, stem, formats, handbook.derivation.config.language):
+        for name, content in files(handbook, stem, formats, languages, engine):
             contents[name] = content if isinstance(content, bytes) else workers.start(content)
     except Failure as failure:
         delivery.report(failure)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from derive.commands.delivery import Delivery, Finished, finished, some_of
+from derive.commands.engine import for_homework
 from derive.commands.options import only_formats, read_options
 from derive.commands.workers import in_parallel
 from derive.config import load_config, read_config
@@ -34,6 +35,7 @@ class Order:
     sheets: Sequence[str]  # formats
     keys: Sequence[str]
     templates: Path | None
+    engine: str
 
 
 def run(options: Namespace) -> None:
@@ -52,8 +54,9 @@ def run(options: Namespace) -> None:
     practice, *texts = _draw(config_text(model.config), config.source, asked, seed, count + 1)
     exercise = continued(options.out, Exercise(count, seed, list(asked), list(config.language)), texts)
 
-    # Sheets are printed. Keys are looked up, and as PDFs would take most of the time.
-    order = Order(asked, config.language, formats or ("html", "pdf"), formats or ("html",), options.templates)
+    sheets, keys = formats or ("html", "pdf"), formats or ("html",)  # Sheets are printed; keys are looked up.
+    engine = for_homework(options.pdf_engine, sheets, options.templates)
+    order = Order(asked, config.language, sheets, keys, options.templates, engine)
     with Delivery(options.out, [options.config]) as delivery:
         variants = {f"{stem(number)}.yaml": text.encode() for number, text in enumerate(texts, 1)}
         missing = {name: data for name, data in variants.items() if not (options.out / name).exists()}
@@ -159,7 +162,8 @@ def _files(order: Order, number: int, text: str) -> Files:
         if not number:
             yield f"practice.{language}.html", problem.practice(language).encode()
         elif set(order.sheets) != {"json"}:
-            yield from written(problem.sheet(language, number), f"sheets/{name}", order.sheets, templates)
-            yield from written(problem.key(language, number), f"keys/{name}", order.keys, templates)
+            sheet, key = problem.sheet(language, number), problem.key(language, number)
+            yield from written(sheet, f"sheets/{name}", order.sheets, templates, order.engine)
+            yield from written(key, f"keys/{name}", order.keys, templates, order.engine)
     if number and "json" in order.keys:
         yield f"keys/{name}.json", json_text(problem.handbook).encode()

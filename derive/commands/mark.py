@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from derive.commands.delivery import Delivery, Finished, finished
+from derive.commands.engine import for_homework
 from derive.commands.options import only_formats, read_choices
 from derive.commands.workers import in_parallel
 from derive.config import load_variant
@@ -23,6 +24,7 @@ from derive.homework.folder import MANIFEST, read_exercise, variant_path
 from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted
 
 if TYPE_CHECKING:
+    from derive.document.nodes import Document
     from derive.homework.copies import Key
     from derive.homework.grades import Grade
     from derive.homework.pages import Problem
@@ -48,6 +50,7 @@ class Scheme:
     formats: Sequence[str]
     credit: Fraction
     templates: Path | None
+    engine: str
 
 
 def run(options: Namespace) -> None:
@@ -73,6 +76,7 @@ def run(options: Namespace) -> None:
         chosen["format"],
         credit,
         options.templates,
+        for_homework(options.pdf_engine, chosen["format"], options.templates),
     )
     numbers = range(1, exercise.variants + 1)
     first = _problem(scheme, next((n for n in numbers if variant_path(options.folder, n).exists()), 1))
@@ -98,13 +102,7 @@ def run(options: Namespace) -> None:
         for language in languages:
             sheets = worded_tables(grades, scheme.asked, words(language, scheme.templates))
             delivery.write({f"grades.{language}.xlsx": xlsx_bytes(sheets, frozen=2)})
-            delivery.write(
-                finished(
-                    written(
-                        first.summary(language, summary), "summary", scheme.formats, first.handbook.templates
-                    )
-                )
-            )
+            delivery.write(_files(scheme, first.summary(language, summary), "summary"))
         delivery.remove_stale(GRADES)
 
     mean = f", with a mean of {summary.mean:.1f} out of {len(scheme.asked)}" if summary.present else ""
@@ -174,5 +172,11 @@ def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", Finished
     files: Finished = {}
     for language in scheme.languages:
         page = problem.feedback(language, grade, judgements)
-        files |= finished(written(page, f"feedback/{file}", scheme.formats, problem.handbook.templates))
+        files |= _files(scheme, page, f"feedback/{file}")
     return grade, files
+
+
+def _files(scheme: Scheme, page: "Document", stem: str) -> Finished:
+    from derive.document.templates import templates_in
+
+    return finished(written(page, stem, scheme.formats, templates_in(scheme.templates), scheme.engine))

@@ -9,10 +9,16 @@ from derive.config.document import Node
 from derive.config.fields import Several, noting
 from derive.config.keys import LANGUAGES
 from derive.config.model import Config
-from derive.formats import NAMES
+from derive.formats import ENGINES, NAMES
 from derive.refusal import Fault, Refusal, quoted
 
-_SYNONYMS = {"md": ("markdown",), "tex": ("latex",), "docx": ("word",), "torch": ("pytorch",)}
+_SYNONYMS = {
+    "md": ("markdown",),
+    "tex": ("latex",),
+    "typ": ("typst",),
+    "docx": ("word",),
+    "torch": ("pytorch",),
+}
 FORMATS = Several({name: _SYNONYMS.get(name, ()) for name in NAMES})
 
 
@@ -37,6 +43,8 @@ def read_choices(options: Namespace) -> dict[str, tuple[str, ...]]:
         if name in given:
             with noting(faults):
                 chosen[name] = field.read(Node(f"--{name}", 0, given[name]), name)
+    with noting(faults):
+        check_engine(given.get("pdf_engine"), "--pdf-engine")
     if "templates" in given:
         with noting(faults):
             check_templates(options.templates)
@@ -52,6 +60,13 @@ def only_formats(formats: tuple[str, ...], offered: tuple[str, ...]) -> None:
     if others := [name for name in formats if name not in offered]:
         message = f"this command does not write {quoted(others[0])}. Choose from: {', '.join(offered)}."
         raise Refusal(Fault("--format", 0, message))
+
+
+def check_engine(name: str | None, option: str) -> None:
+    if name is not None and name not in ENGINES:
+        raise Refusal(
+            Fault(option, 0, f"{quoted(str(name))} is not an engine. Choose {' or '.join(ENGINES)}.")
+        )
 
 
 def check_templates(folder: Path) -> None:

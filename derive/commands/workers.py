@@ -9,13 +9,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
-from multiprocessing import active_children, parent_process
+from multiprocessing import active_children, get_context, parent_process
 from shutil import rmtree
 from threading import Thread
 from typing import Self, TypeVar
 
 from derive.commands.stopping import SIGNALS, release_signals, signals_held
 from derive.refusal import Failure
+from derive.typeset.scratch import scratch_folder
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,8 +40,12 @@ class Workers:
         if not self._count:
             return self
         self._others = set(active_children())
-        self._scratch = tempfile.TemporaryDirectory(prefix="derive-", ignore_cleanup_errors=True)
-        self._pool = ProcessPoolExecutor(self._count, initializer=_begin, initargs=(self._scratch.name,))
+        self._scratch = scratch_folder()
+        # A fork has none of the threads that Typst has started here, and would wait for them for ever.
+        context = get_context("spawn" if "typst" in sys.modules else None)
+        self._pool = ProcessPoolExecutor(
+            self._count, context, initializer=_begin, initargs=(self._scratch.name,)
+        )
         try:
             with signals_held():
                 for _ in range(self._count):  # Where processes are spawned, each job starts one.

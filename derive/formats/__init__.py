@@ -4,6 +4,7 @@ To add a format: its name in WRITERS, a module of that name with a `write` funct
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -12,30 +13,36 @@ if TYPE_CHECKING:
     from derive.document.nodes import Document
     from derive.document.templates import Templates
 
-WRITERS = ("html", "pdf", "slides", "md", "tex", "docx", "pptx", "svg")
+WRITERS = ("html", "pdf", "slides", "md", "tex", "typ", "docx", "pptx", "svg")
 # These are made from the derivation itself: each module has an `export` function. LaTeX has both.
 EXPORTS = {"json": "json", "tex": "macros", "torch": "torch"}
 NAMES = tuple(dict.fromkeys(("html", "pdf", "json", *WRITERS, *EXPORTS)))
-PRINTED = ("pdf", "slides")  # each makes one PDF for each language
+PRINTED = ("pdf", "slides")  # each makes one PDF for each language, with the engine that it is given
+ENGINES = WEASYPRINT, TYPST = "weasyprint", "typst"
 OFFICE = ("docx", "pptx")  # these need an extra
 
 # By file name. What is slow to make is a job, which another process can run.
 Files = Iterator[tuple[str, bytes | Callable[[], bytes]]]
 
 
-def written(document: "Document", stem: str, formats: Sequence[str], templates: "Templates") -> Files:
+def written(
+    document: "Document", stem: str, formats: Sequence[str], templates: "Templates", engine: str = TYPST
+) -> Files:
     """`<stem>.<language>.<ending>`, for each of the formats that writes documents."""
     for name in _in_order(formats):
         if name in WRITERS:
             writer = import_module(f"derive.formats.{name}")
-            yield from writer.write(document, f"{stem}.{document.language}", templates)
+            write = partial(writer.write, engine=engine) if name in PRINTED else writer.write
+            yield from write(document, f"{stem}.{document.language}", templates)
 
 
-def files(handbook: "Handbook", stem: str, formats: Sequence[str], languages: Sequence[str]) -> Files:
+def files(
+    handbook: "Handbook", stem: str, formats: Sequence[str], languages: Sequence[str], engine: str = TYPST
+) -> Files:
     """All that a build writes."""
     for name in _in_order(formats):
         for language in languages if name in WRITERS else ():
-            yield from written(handbook.book(language), stem, [name], handbook.templates)
+            yield from written(handbook.book(language), stem, [name], handbook.templates, engine)
         if name in EXPORTS:
             yield from import_module(f"derive.formats.{EXPORTS[name]}").export(handbook, stem, languages)
 

@@ -1,4 +1,4 @@
-"""A document as a lecture's slides: one HTML file, and the same page printed."""
+"""A document as a lecture's slides: one HTML file, and a PDF."""
 
 from functools import partial
 
@@ -6,12 +6,16 @@ from derive.deck import items, layout
 from derive.deck.layout import Deck
 from derive.document.nodes import Document
 from derive.document.templates import Templates
-from derive.formats import Files, html
-from derive.typeset.pdf import pdf_bytes
+from derive.formats import TYPST, Files, html, typ
+from derive.typeset import pdf, typst
 
 
-def write(document: Document, name: str, templates: Templates) -> Files:
+def write(document: Document, name: str, templates: Templates, engine: str) -> Files:
     context = {"document": document, "deck": Deck(document, templates), "layout": layout, "measures": items}
     page = templates.fill("slides/page", html.HELPERS | context)
-    yield f"{name}.slides.pdf", partial(pdf_bytes, page)
+    if engine == TYPST:
+        source = templates.fill("typ/slides", typ.HELPERS | context)
+        yield f"{name}.slides.pdf", partial(typst.pdf_bytes, source)
+    else:
+        yield f"{name}.slides.pdf", partial(pdf.pdf_bytes, page)
     yield f"{name}.slides.html", page.encode()

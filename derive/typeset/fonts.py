@@ -33,11 +33,19 @@ HAN = Font("Handbook Han", 400, "pylopdf_fonts_zh_cn", "NotoSerifSC-Regular.otf"
 HAN_BOLD = Font("Handbook Han", 700, "pylopdf_fonts_zh_cn", "NotoSansSC-Regular.otf")
 
 
-@cache
-def _face(package: str, file: str) -> Any:
+def _path(package: str, file: str) -> Path:
     spec = find_spec(package)  # Not imported: only its files are wanted.
     assert spec and spec.origin, f"the font package {package} is not installed"
-    return hb.Face(hb.Blob.from_file_path(str(Path(spec.origin).parent / file)))
+    return Path(spec.origin).parent / file
+
+
+def folders() -> list[Path]:
+    return [_path(font.package, font.file).parent for font in (TEXT, MATH, HAN)]
+
+
+@cache
+def _face(package: str, file: str) -> Any:
+    return hb.Face(hb.Blob.from_file_path(str(_path(package, file))))
 
 
 @cache
