@@ -87,6 +87,11 @@ def test_one_miscalculation_loses_one_mark(example):
     assert counts["made trivial"] <= 2 < counts["miscalculated"]
 
 
+def test_a_loss_follows_through_whatever_is_written_for_the_other_classes():
+    answers = {"yhat[1]": "-0.231", "yhat[2]": "0.731", "L": "0.313"}
+    assert outcomes(marked("softmax", answers))[2] == "follow_through"
+
+
 def test_the_old_weight_plus_a_change_follows_through():
     assert outcomes(marked("reference", {"change:W5[1,1]": "0.217", "W5[1,1]@1": "0.617"})) == [
         "wrong",

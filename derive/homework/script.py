@@ -109,7 +109,7 @@ class Script:
                 own = followed.result(one.variable)
             elif own:
                 self._unwritten[one.variable] = own
-            self.known[one.variable] = _carried(reading, own)
+            self.known[one.variable] = _carried(reading, own, has_erred=bool(self._unwritten))
 
     def _to_zero(self, one: Judgement) -> bool:
         """Whoever answers 3.2e-5 has not been rounding small values to 0."""
@@ -157,11 +157,14 @@ def _as_change(new: Variable, update: Rule) -> Rule:
     return Rule(Add(update.expr, -old, evaluate=False), update.operands)
 
 
-def _carried(reading: Span, own: Span | None) -> Span:
+def _carried(reading: Span, own: Span | None, has_erred: bool) -> Span:
     """What a student went on with: the answer as written, or the longer number that it was rounded from."""
     if own and own.meets(reading):
-        low, high = max(own.low, reading.low), min(own.high, reading.high)
-        return Span(min(low, reading.exact), reading.exact, max(high, reading.exact))
+        # After a mistake, a slip too small to show may have given any longer number that rounds to this.
+        if not has_erred or own.low == own.high:
+            low, high = max(own.low, reading.low), min(own.high, reading.high)
+            return Span(min(low, reading.exact), reading.exact, max(high, reading.exact))
+        return reading
     if not reading.exact:
         return span(reading.exact)
     return reading.widened((reading.low - reading.high) / 20)  # short of the halves, which round away

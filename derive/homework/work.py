@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from sympy import Mul, S
+
+from derive.equations.form import slot
 from derive.equations.functions import Expr
 from derive.equations.variable import Variable, Vector
 from derive.homework.drift import Drift
@@ -85,4 +88,7 @@ class Work:
         try:
             return self._drift.paper(variable, self._to_zero).evaluate(expr, operands)
         except Undefined:
-            return None
+            # Nobody takes the logarithm in 0 × log ŷ, so it need not exist.
+            zeros = {slot(i) for i, operand in enumerate(operands) if operand.low == operand.high == 0}
+            void = {product: S.Zero for product in expr.atoms(Mul) if zeros.intersection(product.args)}
+            return self._evaluate(variable, expr.xreplace(void), operands) if void else None
