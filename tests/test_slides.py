@@ -235,7 +235,7 @@ def test_each_kind_of_layer_has_its_card_and_its_figure(name):
     pictures = [[label.maths for label in slide.picture.drawing.labels] for slide in slides if slide.picture]
     layers = {layer.kind: layer for layer in reversed(handbook.derivation.network.layers)}
     for kind in layers.keys() - {"dense", "rows", "flatten"}:
-        assert say.kind_title(layers[kind]).strip() in [
+        assert say.of(layers[kind]).card_title().strip() in [
             plain(slide.title) for slide in slides if slide.is_card
         ]
         panels = handbook.figures[f"layer{layers[kind].number}"].panels

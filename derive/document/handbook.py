@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import cache, cached_property, partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from derive.config.model import CHAPTERS, Note
@@ -13,6 +12,7 @@ from derive.document.phrases import Phrases
 from derive.document.tables import Tables
 from derive.document.templates import templates_in
 from derive.document.text import text_of
+from derive.document.words import words_in
 from derive.equations import variable
 from derive.equations.optimizers import settings
 from derive.facts import Facts
@@ -91,11 +91,7 @@ class Handbook:
 
     def _context(self, language: str) -> Mapping[str, Any]:
         context: dict[str, Any] = self._for_any_language | {"language": language}
-        context["say"] = say = self.templates.macros(f"locales/{language}/handbook", context)
-        if not self.config.plain:  # These add to the words for dense networks, and replace some.
-            kind = "graph" if self.config.formulas else "layers"
-            own = self.templates.macros(f"locales/{language}/{kind}", context)
-            context["say"] = SimpleNamespace(**vars(say) | vars(own))
+        context["say"] = words_in(language, self.templates, context)
         context["tables"] = Tables(self.working, self.facts, context["detail"], context["say"])
         return context
 

@@ -66,6 +66,9 @@ class Templates:
         with self.blaming():
             return self._environment.get_template(f"{name}.jinja").make_module(dict(context))
 
+    def has(self, name: str) -> bool:
+        return any((folder / f"{name}.jinja").is_file() for folder in (self.own, SHIPPED) if folder)
+
     @contextmanager
     def blaming(self) -> Iterator[None]:
         """With the lecturer's templates in play, an error is theirs to fix: it gets a file and a line."""

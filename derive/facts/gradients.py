@@ -20,6 +20,14 @@ class Trend(NamedTuple):
     kind: str
     ratio: Number
 
+    @property
+    def fades(self) -> bool:
+        return self.kind == "vanishing"
+
+    @property
+    def gathers(self) -> bool:
+        return self.kind == "gathering"
+
 
 def trend_of(sizes: list[Number], least: int = 1) -> Trend | None:
     """Whether sizes, given in forward order, shrink or grow at every step back, and `least`-fold in all."""

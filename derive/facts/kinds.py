@@ -93,6 +93,9 @@ class Kinds(Topic):
         ranked = sorted(rows(layer.inner["attention"])[-1], key=self.value, reverse=True)
         return ranked[0] if len(ranked) > 1 and self.value(ranked[0]) > self.value(ranked[1]) else None
 
+    def favours_itself(self, layer: Layer) -> bool:
+        return self.favourite(layer) == layer.inner["attention"][-1]
+
     def reused(self) -> list[Variable]:
         """In a formula graph, what more than one formula uses."""
         uses = Counter(operand for equation in self.network.forward for operand in equation.operands)

@@ -1,0 +1,36 @@
+"""`say`: the book's words in one language, gathered from the files in its folder of `locales/`."""
+
+from collections.abc import Mapping
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+from derive.config.model import CHAPTERS
+from derive.document.templates import Templates
+from derive.equations.layers import Layer
+
+
+def words_in(language: str, templates: Templates, context: Mapping[str, Any]) -> SimpleNamespace:
+    """Each macro is an attribute, and `of(layer)` gives those of that kind of layer."""
+    config, facts = context["config"], context["facts"]
+
+    def read(name: str, **known: Any) -> dict[str, Any]:
+        module = templates.macros(f"locales/{language}/{name}", {**context, **known})
+        return {name: entry for name, entry in vars(module).items() if not name.startswith("_")}
+
+    @cache
+    def of(layer: Layer) -> SimpleNamespace:
+        known = common | {"say": say, "layer": layer, "spec": layer.spec, "it": facts.of(layer)}
+        words = read("kinds/general", **known)
+        if templates.has(f"locales/{language}/kinds/{layer.kind}"):
+            words |= read(f"kinds/{layer.kind}", **known)
+        return SimpleNamespace(**words)
+
+    common = read("common")
+    words = common | read("cover", **common) | {"of": of}
+    for chapter in CHAPTERS:
+        words |= read(f"chapters/{chapter}", **common)
+    if not config.plain:  # These add to the words for dense networks and replace some, which they can quote.
+        words |= read("graph" if config.formulas else "layers", **common, say=SimpleNamespace(**words))
+    say = SimpleNamespace(**words)
+    return say
