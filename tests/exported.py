@@ -33,7 +33,7 @@ layers: [{units: 2, activation: gelu}, {units: 12, activation: softmax}]
 def exported(form, source, language="en"):
     """The files by name. What is to be printed is still HTML."""
     if form in OFFICE:
-        need_module("pypandoc")
+        need_module("resvg_py")
     made = files(handbook_of(source), "net", [form], [language])
     return {name: data if isinstance(data, bytes) else data.args[0].encode() for name, data in made}
 

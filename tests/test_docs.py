@@ -76,7 +76,7 @@ def fill_in(table):
 def test_each_command_runs(text, folder):
     need_module("weasyprint")
     if re.search("docx|pptx", text):
-        need_module("pypandoc")
+        need_module("pptx")
     for words in (shlex.split(line, comments=True) for line in text.splitlines()):
         if words[0] == "python" and words[1] != "build.py":
             assert (ROOT / words[1]).is_file()

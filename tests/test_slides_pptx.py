@@ -12,12 +12,17 @@ from support import EXAMPLES, handbook_of, need_module, need_program
 from test_slides import AWKWARD, HOSTILE, dense, slides_of
 
 from derive.formats import files
-from derive.formats.pptx_text import MC, A, M
+from derive.formats.omml import NAMESPACE
+from derive.formats.pptx_linear import ABOVE, BELOW, pieces
+from derive.formats.pptx_text import COMPATIBILITY, DRAWING
+from derive.maths.read import read
 from derive.maths.tex import tex
+
+A, M = f"{{{DRAWING}}}", f"{{{NAMESPACE}}}"
 
 
 def made(handbook, language="en"):
-    for module in ("pptx", "pypandoc", "resvg_py"):
+    for module in ("pptx", "resvg_py"):
         need_module(module)
     ((name, data),) = files(handbook, "net", ["pptx"], [language])
     assert name == f"net.{language}.pptx"
@@ -49,7 +54,9 @@ def test_it_is_the_same_deck_with_native_equations(name):
         assert len(page.findall(".//{*}pic")) == bool(slide.picture)
         assert "$" not in text_in(page) and "\\" not in text_in(page) + text_in(page, M)
         assert len(page.findall(f".//{M}oMath")) >= sum(len(item.rows) for item in slide.items)
-        assert all(branch.find(f".//{M}oMath") is None for branch in page.iter(f"{{{MC}}}Fallback"))
+        assert all(
+            branch.find(f".//{M}oMath") is None for branch in page.iter(f"{{{COMPATIBILITY}}}Fallback")
+        )
         for part in (part for item in slide.items for row in item.rows for part in row):
             if (
                 part.stage == "result"
@@ -63,6 +70,36 @@ def test_the_same_config_gives_the_same_bytes():
     assert made(handbook_of("reference")) == reference("en")
 
 
+def test_nothing_calls_the_deck_four_by_three():
+    with ZipFile(io.BytesIO(reference("en"))) as package:
+        size = ElementTree.fromstring(package.read("ppt/presentation.xml")).find("{*}sldSz")
+        markup = b"".join(package.read(name) for name in package.namelist() if name.endswith("xml"))
+    assert size.attrib == {"cx": "12192000", "cy": "6858000"}
+    assert b"4:3" not in markup and b"screen4x3" not in markup
+
+
+def test_each_picture_has_a_text_alternative():
+    pictures = [picture for page in pages_of(reference("en")) for picture in page.iterfind(".//{*}pic")]
+    assert pictures
+    assert all(len(picture.find(".//{*}cNvPr").get("descr")) > 10 for picture in pictures)
+
+
+@pytest.mark.parametrize(
+    ("formula", "line"),
+    [
+        (r"\tfrac{1}{2}(a - b)^{2}", "(1/2)(a − b)↑2"),
+        (r"\frac{a + b}{2 c} - 1", "(a + b)/(2c) − 1"),
+        (r"\frac{\partial L}{\partial z_{1}} \cdot x", "∂L/∂z↓1 ⋅ x"),
+        (r"\frac{1}{\frac{a}{b}}", "1/(a/b)"),
+        (r"e^{x^{2}}", "e↑x↑^↑2"),
+        (r"\sqrt{v} + \begin{bmatrix}1 & -2 \\ 3 & 4\end{bmatrix}", "√(v) + [1\u2002−2; 3\u20024]"),
+    ],
+)
+def test_a_formula_keeps_its_meaning_along_the_line(formula, line):
+    arrows = {ABOVE: "↑", BELOW: "↓", 0: ""}
+    assert "".join(arrows[piece.baseline] + piece.text for piece in pieces(read(formula))) == line
+
+
 def test_the_unit_in_hand_is_lit_in_the_picture():
     from PIL import Image
 
@@ -73,7 +110,9 @@ def test_the_unit_in_hand_is_lit_in_the_picture():
         return (left + right) / 2 / image.width
 
     pages = need_module("pptx").Presentation(io.BytesIO(reference("en"))).slides
-    forward = [pages[i] for i, s in enumerate(slides_of("reference"), 1) if s.chapter == "forward" and s.lit]
+    forward = [
+        pages[i] for i, s in enumerate(slides_of("reference"), 1) if s.chapter == "Forward pass" and s.lit
+    ]
     places = [round(middle_of_the_light(page), 1) for page in forward]
     assert places == sorted(places) and len(set(places)) >= 4
 

@@ -1,112 +1,104 @@
-"""A document for Word. pandoc writes the text and the equations; what Markdown cannot say comes after."""
+"""A document for Word. Each part of the file is a template in `docx/`; runs of text are made here."""
 
-from functools import partial
-from io import BytesIO
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 from derive.document.columns import column_widths
-from derive.document.nodes import Document, Table
+from derive.document.nodes import Document, Worked
 from derive.document.templates import Templates
-from derive.document.text import plain
-from derive.formats import Files, md, office
-from derive.formats.omml import BEFORE_ASIDE, MATH, WORD, mend
+from derive.document.text import Formula, Text, plain
+from derive.figures.drawing import Drawing
+from derive.formats import Files, office, omml, svg
 from derive.formats.walk import rendered
+from derive.maths.tree import QUAD, Row, word
+from derive.typeset.breaks import LineRow, aligned, side_by_side
+from derive.typeset.measure import width
 
-MILLIMETRE, POINT = 36_000, 12_700
-TABLE_ROOM = 50  # ems, in a table's smaller type
-TABLE_EM = 9.5 * POINT
-LONGEST_PROPERTY = 255
-SHORT_TABLE = 13  # rows that stay on one page
+# Each part's name in the file, and its template.
+PARTS = {
+    "[Content_Types].xml": "types",
+    "_rels/.rels": "package",
+    "docProps/core.xml": "properties",
+    "word/_rels/document.xml.rels": "links",
+    "word/styles.xml": "styles",
+    "word/settings.xml": "settings",
+    "word/footer.xml": "footer",
+}
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+_MATHS_FONT = f'<w:rFonts w:ascii="{omml.FONT}" w:hAnsi="{omml.FONT}"/>'
+
+
+class Picture(NamedTuple):
+    number: int
+    png: bytes
+    width: int  # in EMU
+    height: int
 
 
 def write(document: Document, name: str, templates: Templates) -> Files:
-    _document(document, templates).save(saved := BytesIO())
-    yield f"{name}.docx", office.repacked(saved.getvalue())
+    pictures: list[Picture] = []
+    words = templates.macros(f"locales/{document.language}/docx", {})
+
+    def add_picture(panel: Drawing, widest: float, tallest: float) -> Picture:
+        """As large as in the book, if that fits in these points."""
+        wide, tall = svg.size([panel])
+        scale = min(1, widest / wide, tallest / tall)
+        png = office.png(svg.svg_text(templates, [panel]), scale * wide)
+        size = (round(office.EMU * scale * side) for side in (wide, tall))
+        pictures.append(Picture(len(pictures) + 1, png, *size))
+        return pictures[-1]
+
+    body = rendered(document, templates, "docx", add_picture=add_picture, words=words, **_HELPERS)
+    context = {"document": document, "language": document.language, "pictures": pictures, **_HELPERS}
+    markup = {part: templates.fill(f"docx/{template}", context) for part, template in PARTS.items()}
+    markup["word/document.xml"] = body
+    parts = {part: (_DECLARATION + xml.strip()).encode() for part, xml in markup.items()}
+    parts |= {f"word/media/figure{picture.number}.png": picture.png for picture in pictures}
+    yield f"{name}.docx", office.packed(parts)
 
 
-def _document(source: Document, templates: Templates) -> Any:
-    open_document = office.extra("docx").Document
-    widths = [column_widths(table, TABLE_ROOM) for table in source.every(Table)]
-    text = rendered(
-        source, templates, "docx", picture=partial(office.picture, templates), plain=plain, **md.HELPERS
-    )
-    styles = templates.fill("docx/styles", {"language": source.language}).strip().encode()
-    draft = office.repacked(
-        office.pandoc(text, "docx"), lambda name, data: styles if name == "word/styles.xml" else data
-    )
-    document = open_document(BytesIO(draft))
-    document.core_properties.title = document.paragraphs[0].text[:LONGEST_PROPERTY]
-    document.core_properties.author = source.author[:LONGEST_PROPERTY]
-    _set_page(document.sections[0])
-    _set_pictures(document)
-    for equation in document.element.iter(MATH + "oMath"):
-        mend(equation)
-    _set_working(document.element.body)
-    for table, ems in zip(document.tables, widths, strict=True):
-        _set_table(table, ems)
-    return document
+def _ordinary(_: omml.Face) -> str:
+    return f"<w:rPr>{_MATHS_FONT}</w:rPr>"
 
 
-def _add(parent: Any, tag: str, **attributes: str) -> Any:
-    child = parent.makeelement(WORD + tag, {WORD + name: value for name, value in attributes.items()})
-    parent.append(child)
-    return child
+def _quiet(_: omml.Face) -> str:
+    return f'<w:rPr><w:rStyle w:val="Aside"/>{_MATHS_FONT}</w:rPr>'
 
 
-def _set_page(section: Any) -> None:
-    """A4, with numbered pages."""
-    section.page_width, section.page_height = 210 * MILLIMETRE, 297 * MILLIMETRE
-    for side in ("top", "bottom", "left", "right"):
-        setattr(section, f"{side}_margin", 20 * MILLIMETRE)
-    section.header_distance = section.footer_distance = 10 * MILLIMETRE
-    section.gutter = 0
-    _add(section.footer.paragraphs[0]._element, "fldSimple", instr="PAGE")
+def run(words: str, bold: bool = False, style: str = "") -> str:
+    look = f'<w:rStyle w:val="{style}"/>' * bool(style) + "<w:b/>" * bold
+    properties = f"<w:rPr>{look}</w:rPr>" if look else ""
+    return f'<w:r>{properties}<w:t xml:space="preserve">{office.escaped(words)}</w:t></w:r>'
 
 
-def _set_pictures(document: Any) -> None:
-    """Back to the size that they were drawn for. pandoc has fitted them to a narrower page."""
-    for shape, name in zip(document.inline_shapes, document.element.xpath("//a:blip/@r:embed"), strict=True):
-        image = document.part.related_parts[name].image
-        shape.width, shape.height = (
-            72 * POINT * dots // office.DPI for dots in (image.px_width, image.px_height)
-        )
+def runs(text: Text, bold: bool = False) -> str:
+    written = [
+        run(span, is_bold) if isinstance(span, str) else omml.inline(omml.content(span.maths, _ordinary))
+        for span, is_bold in office.spans(text, bold)
+    ]
+    # Word would centre an equation that has a paragraph to itself.
+    is_alone = len(written) == 1 and written[0].startswith("<m:")
+    return "".join(written) + (run("\u200b") if is_alone else "")
 
 
-def _set_working(body: Any) -> None:
-    """Lines start at the left and stay with their lead-in. Asides are small and grey, as the text says."""
-    for paragraph in body.xpath("w:p[starts-with(w:pPr/w:pStyle/@w:val, 'Working')]"):
-        for alignment in paragraph.iter(MATH + "jc"):
-            alignment.set(MATH + "val", "left")
-        before = paragraph.getprevious()
-        starts_line = paragraph.style == "Working" and (getattr(before, "style", "") or "").startswith(
-            "Working"
-        )
-        if before.tag == paragraph.tag and not starts_line:
-            before.get_or_add_pPr().keepNext_val = True
-        aside = False
-        for text in list(paragraph.iter(MATH + "t")):
-            if aside := aside or text.text == BEFORE_ASIDE:
-                look = _add(text.getparent(), "rPr")
-                _add(look, "rFonts", ascii="Cambria Math", hAnsi="Cambria Math")
-                _add(look, "color", val="666666")
-                _add(look, "sz", val="16")
-                text.addprevious(look)
+def equation(row: Row, align: Literal["left", "center"], aside: Row = ()) -> str:
+    written = omml.content(row, _ordinary) if row else ""
+    return omml.displayed(written + (omml.content(aside, _quiet) if aside else ""), align)
 
 
-def _set_table(table: Any, ems: list[float]) -> None:
-    rows = table.rows
-    table.alignment = office.extra("docx.enum.table").WD_TABLE_ALIGNMENT.CENTER
-    if not any(cell.text or cell._element.findall(f".//{MATH}t") for cell in rows[0].cells):
-        table._element.remove(rows[0]._element)  # Markdown has no table without heads.
-        table._element.tblPr.find(WORD + "tblLook").attrib.update(
-            {WORD + "firstRow": "0", WORD + "val": "0000"}
-        )
-    for column, width in zip(table.columns, ems, strict=True):
-        column.width = round(width * TABLE_EM)
-    for number, row in enumerate(rows, 1):
-        _add(row._element.get_or_add_trPr(), "cantSplit")
-        for cell, width in zip(row.cells, ems, strict=True):
-            cell.width = round(width * TABLE_EM)
-            _add(cell._element.tcPr, "vAlign", val="center")
-            if number < (len(rows) if len(rows) <= SHORT_TABLE else 3):
-                cell.paragraphs[0].paragraph_format.keep_with_next = True
+def worked_rows(worked: Worked, room: float, words: Any) -> Sequence[Sequence[LineRow]]:
+    """An aside is named, in brackets. Without its grey, it would read as a further term or factor."""
+    opening = word(words.before_shapes if worked.is_matrix else words.before_exact_value)
+    lines = [
+        line._replace(aside=(QUAD, *opening, *line.aside, *word(words.after_aside))) if line.aside else line
+        for line in worked.lines
+    ]
+    return aligned(lines, room)
+
+
+_HELPERS: dict[str, Any] = {
+    **{"run": run, "text": runs, "maths": lambda row: runs((Formula(row),)), "equation": equation},
+    **{"escaped": office.escaped, "plain": plain, "bar": office.bar, "width": width},
+    **{"worked_rows": worked_rows, "side_by_side": side_by_side, "column_widths": column_widths},
+    "LONGEST_PROPERTY": office.LONGEST_PROPERTY,
+}

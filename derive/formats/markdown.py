@@ -18,13 +18,6 @@ _RESPELT = {
     **{"_": "_ ", "](": "] ("},
 }
 _FRAGILE = re.compile("|".join(map(re.escape, _RESPELT)))
-_FOR_PANDOC = {
-    r"\\cr\b": r"\\\\",
-    r"\\thinspace\b": r"\\,",
-    r"\\scriptstyle\b": "",
-    r"\\tfrac\b": r"\\frac",  # It would be set as 1/2, and what follows would seem to be under it.
-    r"\\mathrm\{ ?(\w+) ?\}": r"\\text{\1}",  # one word, not a run for each letter
-}
 _NUMERAL = re.compile(r"-?[\d.]+")
 
 
@@ -42,13 +35,6 @@ def math_md(row: Row) -> str:
 
 def _respelt(formula: str) -> str:
     return " ".join(_FRAGILE.sub(lambda found: _RESPELT[found[0]], formula).split())
-
-
-def for_pandoc(markdown: str) -> str:
-    """Text is safe from this, as its backslashes are doubled."""
-    for ours, pandocs in _FOR_PANDOC.items():
-        markdown = re.sub(r"(?<!\\)" + ours, pandocs, markdown)
-    return markdown
 
 
 def inline_md(row: Row) -> str:

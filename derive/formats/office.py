@@ -1,25 +1,23 @@
-"""What Word and PowerPoint files share: pandoc, pictures, and packing that gives the same bytes each time."""
+"""What Word and PowerPoint files share: runs of text, pictures, and packing that gives the same bytes."""
 
-import os
 import re
-import subprocess
-from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from importlib import import_module
 from io import BytesIO
 from types import ModuleType
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from xml.sax.saxutils import escape
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-from derive.document.templates import Templates
-from derive.figures.drawing import Drawing
-from derive.formats import svg
-from derive.formats.markdown import for_pandoc
+from derive.document.text import Formula, Strong, Text, in_book
+from derive.formats.omml import bare_number
 from derive.refusal import Failure
 
-READER = "commonmark+tex_math_dollars+pipe_tables+attributes+fenced_divs+bracketed_spans"
+EMU = 12_700  # Office's unit of length, to the point
 DPI = 300
-_ADDRESS = re.compile(rb'(<\w+:cNvPr [^>]*?)\s*data:image/png;base64,[\w+/=]*"')
+BAR = 10  # blocks in a full bar
+LONGEST_PROPERTY = 255  # of a file's title or author
+_UNIX = 3
 
 
 def extra(module: str) -> ModuleType:
@@ -33,33 +31,26 @@ def extra(module: str) -> ModuleType:
         ) from None
 
 
-def pandoc(markdown: str, to: str, *options: str) -> bytes:
-    """In its sandbox, pandoc reads no file and no URL that the text names. A warning means lost content."""
-    try:
-        command = [extra("pypandoc").get_pandoc_path(), "--sandbox", "--fail-if-warnings", *options]
-        done = subprocess.run(
-            [*command, "--from", READER, "--to", to, "--output", "-"],
-            input=for_pandoc(markdown).encode(),
-            env=os.environ | {"SOURCE_DATE_EPOCH": "0"},
-            capture_output=True,
-            check=False,
-        )
-    except OSError as error:
-        raise Failure(f"No {to} file was made, because pandoc could not be run: {error}") from None
-    if done.returncode:
-        raise Failure(f"No {to} file was made. pandoc said:\n{done.stderr.decode(errors='replace')[:800]}")
-    # pandoc repeats each picture's address, which is the whole picture, in its description.
-    return repacked(done.stdout, lambda _, data: _ADDRESS.sub(rb'\1"', data))
+def spans(text: Text, bold: bool = False) -> Iterator[tuple[str | Formula, bool]]:
+    """Words and formulas, each with whether it is bold."""
+    for span in in_book(text):
+        if isinstance(span, Strong):
+            yield from spans(span.text, bold=True)
+        elif isinstance(span, Formula):
+            yield bare_number(span.maths) or span, bold
+        elif span:
+            yield span, bold
 
 
-def picture(
-    templates: Templates, panels: Sequence[Drawing], widest: float, tallest: float, zoom: float = 1
-) -> str:
-    """What follows `![description]`: a PNG and its size, `zoom` times life if that fits in these points."""
-    width, height = svg.size(panels)
-    width *= min(zoom, widest / width, tallest / height)
-    data = b64encode(png(svg.svg_text(templates, panels), width)).decode()
-    return f"(data:image/png;base64,{data}){{width={width / 72:.3f}in}}"
+def escaped(words: str) -> str:
+    """For an element or an attribute. As in a browser, a line end or a tab is a space."""
+    return escape(re.sub(r"[\t\r\n]+", " ", words), {'"': "&quot;"})
+
+
+def bar(part: float) -> str:
+    """A part of 1, to the nearest eighth of a block."""
+    whole, eighths = divmod(round(8 * BAR * part), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
 
 
 @lru_cache(maxsize=64)  # Each language has the same pictures.
@@ -69,10 +60,12 @@ def png(svg_text: str, points: float) -> bytes:
     return bytes(draw(svg_text, width=round(points * DPI / 72), dpi=72, skip_system_fonts=True))
 
 
-def repacked(package: bytes, edit: Callable[[str, bytes], bytes] = lambda _, data: data) -> bytes:
-    """Each part passed through `edit` with its name, and stored without the time of day."""
-    packed = BytesIO()
-    with ZipFile(BytesIO(package)) as old, ZipFile(packed, "w") as new:
-        for name in old.namelist():
-            new.writestr(ZipInfo(name), edit(name, old.read(name)), ZIP_DEFLATED)
-    return packed.getvalue()
+def packed(parts: Mapping[str, bytes]) -> bytes:
+    """Without the time of day or the kind of machine."""
+    package = BytesIO()
+    with ZipFile(package, "w") as archive:
+        for name, data in parts.items():
+            entry = ZipInfo(name)
+            entry.create_system = _UNIX
+            archive.writestr(entry, data, ZIP_STORED if name.endswith(".png") else ZIP_DEFLATED)
+    return package.getvalue()

@@ -1,27 +1,33 @@
 """The slides for PowerPoint: the same deck, in the same places. `pptx_text` fills in the paragraphs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from itertools import groupby
 from typing import Any
+from zipfile import ZipFile
 
 from derive.deck import layout
-from derive.deck.items import GAP, INDENT, SMALL, Item
+from derive.deck.items import GAP, INDENT, SMALL, SPACE, Item
 from derive.deck.layout import Deck, Slide
 from derive.deck.sections import Words
 from derive.document.nodes import Cell, Document, Table
 from derive.document.templates import Templates
-from derive.document.text import Formula, Strong, plain
+from derive.document.text import Formula, Strong, Text, plain
 from derive.figures.drawing import Box
 from derive.formats import Files, office, svg
-from derive.formats.markdown import inline_md, math_md, prose_md, text_md
-from derive.formats.pptx_text import ACCENT, EMU, INK, QUIET, Paragraph, Typist
+from derive.formats.office import EMU, LONGEST_PROPERTY
+from derive.formats.pptx_text import ACCENT, INK, QUIET, Paragraph, fill
+from derive.maths.tree import MEDIUM, QUAD, Row, word
+from derive.typeset.breaks import Part
 from derive.typeset.measure import width
 
 COVER_LAYOUT, CONTENT_LAYOUT = 0, 1
 FOOTER = Box(44, 512, 916, 534)
 COLOURS = {"heading": ACCENT, "note": ACCENT, "caption": QUIET, "remark": "9C2F1D"}
-BAR = 10  # blocks in a full bar
+BAR_SIZE = 0.6  # times a table's type
+REGIONS = {"en": "en-GB", "zh": "zh-CN"}  # PowerPoint checks no spelling without one.
+# These parts of the library's empty deck describe that deck: 4:3, no slides, and its author's printer.
+STALE = ("/extended-properties", "/thumbnail", "/printerSettings")
 
 
 def write(document: Document, name: str, templates: Templates) -> Files:
@@ -40,26 +46,41 @@ def _place(shape: Any, box: Box) -> Any:
 class Presentation:
     def __init__(self, document: Document, templates: Templates) -> None:
         self._document, self._templates = document, templates
-        self._file, self._typist = office.extra("pptx").Presentation(), Typist(document.language)
+        self._file = office.extra("pptx").Presentation()
+        self._language = REGIONS.get(document.language, document.tag)
         self._deck = Deck(document, templates)
         self._widen()
+        self._drop_stale_parts()
         self._cover()
         for slide in self._deck.slides:
             self._slide(slide)
 
     def packed(self) -> bytes:
-        self._typist.finish()
-        packed = BytesIO()
-        self._file.save(packed)
-        return office.repacked(packed.getvalue(), _in_serif)
+        self._file.save(saved := BytesIO())
+        with ZipFile(saved) as package:
+            return office.packed({name: _in_serif(name, package.read(name)) for name in package.namelist()})
 
     def _widen(self) -> None:
         """The library's master is 4:3."""
         stretch = layout.WIDTH * EMU / self._file.slide_width
         self._file.slide_width, self._file.slide_height = layout.WIDTH * EMU, layout.HEIGHT * EMU
+        del self._file.element.sldSz.attrib["type"]
         for page in (self._file.slide_master, *self._file.slide_layouts):
             for frame in page._element.xpath(".//p:spPr/a:xfrm"):
                 frame.x, frame.cx = round(frame.x * stretch), round(frame.cx * stretch)
+
+    def _drop_stale_parts(self) -> None:
+        for owner in (self._file.part, self._file.part.package):
+            for name, link in list(owner._rels.items()):
+                if link.reltype.endswith(STALE):
+                    owner.drop_rel(name)
+
+    def _write(self, shape: Any, paragraphs: Sequence[Paragraph], anchor: str = "t") -> None:
+        frame = shape.text_frame
+        frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
+        frame.word_wrap = True
+        frame._txBody.bodyPr.set("anchor", anchor)
+        fill(shape, [[paragraphs[0]._replace(above=0), *paragraphs[1:]]], self._language)
 
     def _add(self, number: int) -> Any:
         return self._file.slides.add_slide(self._file.slide_layouts[number])
@@ -69,21 +90,20 @@ class Presentation:
         title, subtitle = self._document.title, self._deck.subtitle
         large, small = layout.cover_sizes(title, subtitle, author)
         properties = self._file.core_properties
-        properties.title, properties.author = title[:255], author[:255]  # the format's limit
+        properties.title, properties.author = title[:LONGEST_PROPERTY], author[:LONGEST_PROPERTY]
         properties.last_modified_by = properties.comments = ""
         above, below = map(_place, page.placeholders, layout.COVER)
-        self._typist.write(above, [Paragraph(text_md(title), large, ACCENT, bold=True)], anchor="b")
-        self._typist.write(below, [Paragraph(prose_md(subtitle), small), Paragraph(text_md(author), small)])
+        self._write(above, [Paragraph((title,), large, ACCENT, bold=True)], anchor="b")
+        self._write(below, [Paragraph(subtitle, small), Paragraph((author,), small)])
 
     def _slide(self, slide: Slide) -> None:
         page = self._add(CONTENT_LAYOUT)
         title, body = page.placeholders
-        lines = [f"**{prose_md(slide.title)}**", prose_md(slide.head)]
-        lines = lines if slide.stacks_title else ["\u2002".join(filter(None, lines))]
+        lines: list[Text] = [(Strong(slide.title),), slide.head]
+        if slide.head and not slide.stacks_title:
+            lines = [(Strong(slide.title), "\u2002", *slide.head)]
         heading = [Paragraph(line, slide.title_size, ACCENT) for line in lines if line]
-        self._typist.write(
-            _place(title, slide.title_box), heading, anchor="t" if slide.stacks_title else "ctr"
-        )
+        self._write(_place(title, slide.title_box), heading, anchor="t" if slide.stacks_title else "ctr")
         top = slide.body.top
         for is_table, run in groupby(slide.items, lambda item: item.kind == "table"):
             items = list(run)
@@ -92,7 +112,7 @@ class Presentation:
             if paragraphs:
                 words = box._replace(bottom=top + slide.size * items[0].indent) if is_table else box
                 shape = _place(body, words) if body else page.shapes.add_textbox(*_emus(words))
-                self._typist.write(shape, paragraphs)
+                self._write(shape, paragraphs)
                 body = None
             if is_table:
                 self._table(page, items[0], box._replace(top=top + slide.size * items[0].indent), slide.size)
@@ -100,8 +120,8 @@ class Presentation:
         if body:
             body._element.getparent().remove(body._element)
         self._picture(page, slide)
-        footer = f"{len(self._file.slides)} · {text_md(slide.chapter)}"
-        self._typist.write(page.shapes.add_textbox(*_emus(FOOTER)), [Paragraph(footer, 12, QUIET)])
+        footer = f"{len(self._file.slides)} · {slide.chapter}"
+        self._write(page.shapes.add_textbox(*_emus(FOOTER)), [Paragraph((footer,), 12, QUIET)])
 
     def _picture(self, page: Any, slide: Slide) -> None:
         if picture := slide.picture:
@@ -117,29 +137,28 @@ class Presentation:
 
     def _table(self, page: Any, item: Item, box: Box, size: float) -> None:
         assert isinstance(item.block, Table)
-        heads = [column.head for column in item.block.columns] if item.block.has_heads else []
-        kinds, size = [column.kind for column in item.block.columns], size * item.size
-        rows = [[_cell(head, "heading") for head in heads]] * bool(heads)
-        rows += [list(map(_cell, row, kinds)) for row in item.cells]
+        columns, size = item.block.columns, size * item.size
+        rows = [
+            [_cell(cell, column.kind, size) for cell, column in zip(row, columns, strict=True)]
+            for row in item.cells
+        ]
+        if item.block.has_heads:
+            heads = [_cell(column.head, column.kind, size) for column in columns]
+            rows.insert(0, [head._replace(colour="FFFFFF", bold=True) for head in heads])
         # The reader's fonts are not the ones measured, so spare room goes to the columns.
         em = min(1.25 * size, (box.right - box.left) / sum(item.columns))
         margin = (box.right - box.left - em * sum(item.columns)) / 2
         box = box._replace(left=box.left + margin, right=box.right - margin)
         shape = page.shapes.add_table(len(rows), len(item.columns), *_emus(box))
         table = shape.table
-        table.first_row, table.horz_banding = bool(heads), True
-        for j, (across, kind) in enumerate(zip(item.columns, kinds, strict=True)):
-            table.columns[j].width = round(EMU * em * across)
-            for i, row in enumerate(rows):
-                cell = table.cell(i, j)
-                cell.margin_top = cell.margin_bottom = 0
-                cell.margin_left = cell.margin_right = round(EMU * size * 0.4)
-                cell._tc.tcPr.set("anchor", "ctr")
-                colour = "FFFFFF" if heads and not i else ACCENT if kind == "bar" else INK
-                words = Paragraph(row[j], size * (0.6 if kind == "bar" and row[j][:1] != "*" else 1), colour)
-                self._typist.fill(
-                    shape, cell.text_frame, [words._replace(align="r" if kind == "number" else "l")]
-                )
+        table.first_row, table.horz_banding = item.block.has_heads, True
+        for column, across in zip(table.columns, item.columns, strict=True):
+            column.width = round(EMU * em * across)
+        for cell in table.iter_cells():
+            cell.margin_top = cell.margin_bottom = 0
+            cell.margin_left = cell.margin_right = round(EMU * size * 0.4)
+            cell._tc.tcPr.set("anchor", "ctr")
+        fill(shape, [[paragraph] for row in rows for paragraph in row], self._language)
 
 
 def _in_serif(name: str, data: bytes) -> bytes:
@@ -147,33 +166,43 @@ def _in_serif(name: str, data: bytes) -> bytes:
     return data.replace(b'typeface="Calibri"', b'typeface="Times New Roman"') if "theme" in name else data
 
 
-def _cell(value: Cell, kind: str) -> str:
+def _cell(value: Cell, kind: str, size: float) -> Paragraph:
     if isinstance(value, float):
-        return "█" * round(BAR * value) or "▏" * bool(value)
-    if isinstance(value, Formula):
-        return inline_md(value.maths)
-    return prose_md((Strong(value),) if kind == "heading" and value else value)
+        return Paragraph((office.bar(value),), BAR_SIZE * size, ACCENT)
+    text = (value,) if isinstance(value, Formula) else value
+    return Paragraph(text, size, bold=kind == "heading", align="r" if kind == "number" else "l")
 
 
 def _paragraphs(item: Item, base: float) -> Iterator[Paragraph]:
     size, gap = base * item.size, base * GAP
     if isinstance(words := item.block, Words):
-        yield Paragraph(
-            prose_md(words.text), size, COLOURS.get(words.kind, INK), words.kind == "heading", above=gap
-        )
+        yield Paragraph(words.text, size, COLOURS.get(words.kind, INK), words.kind == "heading", above=gap)
     elif item.kind == "table" and item.label:
-        yield Paragraph(prose_md(item.label), base * SMALL, QUIET, align="ctr")
-    between = " " if item.kind == "worked" else r" \quad\  "
-    for i, row in enumerate(item.rows):
-        tex = between.join(r"\qquad " * (part.stage == "shape") + math_md(part.maths) for part in row)
-        indent, line = item.indent, ""
-        if item.symbol and not i:
-            tex, indent = f"{math_md(item.symbol)} {tex}", indent - width(item.symbol) - 0.3
-        elif i or not item.label:
-            tex = "{} " + tex.removeprefix("{}") if item.kind == "worked" else tex
-        elif item.kind == "results":
-            tex, indent = rf"\text{{{plain(item.label)}}} \quad {tex}", INDENT
-        else:
-            line, indent = f"**{prose_md(item.label)}** ${tex}$", 0
-        align = "ctr" if item.kind == "display" and not item.indent else "l"
-        yield Paragraph(line or f"$${tex}$$", size, INK, False, align, size * indent, gap * (not i))
+        yield Paragraph(item.label, base * SMALL, QUIET, align="ctr")
+    align = "ctr" if item.kind == "display" and not item.indent else "l"
+    for number, row in enumerate(item.rows):
+        maths, shapes = _maths(item, row)
+        paragraph = Paragraph((), size, align=align, indent=size * item.indent, equation=maths, aside=shapes)
+        yield paragraph if number else _labelled(paragraph, item)._replace(above=gap)
+
+
+def _maths(item: Item, row: Sequence[Part]) -> tuple[Row, Row]:
+    """The row's formulas, and the shapes of its matrices."""
+    formulas = [part.maths for part in row if part.stage != "shape"]
+    shapes = tuple(node for part in row if part.stage == "shape" for node in (QUAD, QUAD, *part.maths))
+    between = () if item.kind == "worked" else (QUAD, MEDIUM)
+    spaced = tuple(node for formula in formulas for node in (*between, *formula))
+    return spaced[len(between) :], shapes
+
+
+def _labelled(first: Paragraph, item: Item) -> Paragraph:
+    """An item's first row, with what stands in front of it."""
+    if item.symbol:
+        indent = max(0, item.indent - width(item.symbol) - SPACE)
+        return first._replace(equation=item.symbol + first.equation, indent=first.size * indent)
+    if item.kind == "results":
+        equation = (*word(plain(item.label)), QUAD, *first.equation)
+        return first._replace(equation=equation, indent=first.size * INDENT)
+    if item.label:
+        return first._replace(text=(Strong(item.label), " ", Formula(first.equation)), equation=(), indent=0)
+    return first
