@@ -16,6 +16,8 @@ from derive.maths.tree import (
     Token,
     Value,
     is_kind,
+    is_tall,
+    walk,
 )
 from derive.typeset.glyphs import glyphs
 
@@ -55,12 +57,14 @@ def prose(text: Text) -> str:
 
 @lru_cache(maxsize=16384)
 def formula(row: Row) -> str:
-    """With its dollars."""
+    """As markup."""
     if not row:
         return ""
     # A row that carries on a sum needs something before its sign, or that is set as a number's own.
     opening = '""' if is_kind(row[0], "plus", "times") else ""
-    return f"${opening}{_row(row)}$"
+    markup = f"${opening}{_row(row)}$"
+    needs_air = is_tall(row) or any(isinstance(node, Matrix) and len(node.rows) > 1 for node in walk(row))
+    return f"#tall({markup});" if needs_air else markup
 
 
 def _row(row: Row, in_script: bool = False) -> str:

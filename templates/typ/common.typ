@@ -11,6 +11,7 @@
 #let breakable(word) = word.clusters().map(box).join()
 #let dfrac(top, bottom) = math.display(math.frac(top, bottom))
 #let tfrac(top, bottom) = math.inline(math.frac(top, bottom))
+#let tall = box.with(inset: (y: .3em))
 #let drawing(svg, ..options) = image(bytes(svg), format: "svg", ..options)
 
 #let full-title = if variant == "" { title } else { title + " · " + variant }

@@ -104,8 +104,8 @@
   body
 })
 
-#let captioned(label, body) = text(9pt, ..line-height(1.4))[#strong(label) #body]
-#let size-bar(part) = box(width: part * 100%, height: .6em, fill: accent)
+#let captioned(label, body) = text(9pt, ..line-height(1.4))[#strong(label) #h(.25em)#body]
+#let size-bar(part) = pad(y: .35em, rect(width: part * 8em, height: .6em, fill: accent))
 #let tints = (wrong: rgb("#f8e3db"), follow_through: rgb("#fdf6dd"), repeated: rgb("#fdf6dd"))
 #let tabular(width: 100%, caption: none, heads: (), verdicts: (), short: true, ..cells) = {
   let fill(x, y) = if verdicts != () and y > 0 { tints.at(verdicts.at(y - 1), default: none) }
