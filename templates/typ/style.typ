@@ -26,6 +26,10 @@
 #let titled(size, body) = heavy(size, accent, ..line-height(1.25), body)
 #let kept = block.with(sticky: true, width: 100%)
 #let whole = block.with(breakable: false, width: 100%)
+// What can't break would run off the page if it were too tall.
+#let whole-if-short(body, ..options) = context {
+  whole(breakable: measure(body, width: 160mm).height > 200mm, ..options, body)
+}
 #let ruled(thickness, gap, ..more) = kept(stroke: (bottom: thickness + accent), inset: (bottom: gap), ..more)
 
 #show heading.where(level: 1): it => if is-book {
@@ -73,17 +77,18 @@
 })
 
 #let lead(body) = kept(par(body))
-#let remark(body, ..more) = whole(fill: blush, stroke: (left: 2pt + back), inset: (x: .9em, y: .3em), ..more, body)
-#let callout = remark.with(spacing: .6em, inset: (x: .9em, y: .55em))
+#let flagged = (fill: blush, stroke: (left: 2pt + back))
+#let remark = whole.with(..flagged, inset: (x: .9em, y: .3em))
+#let callout = whole-if-short.with(..flagged, spacing: .6em, inset: (x: .9em, y: .55em))
 #let note(body) = block(width: 100%, stroke: .5pt + accent, inset: (x: .8em, y: .3em), body)
-#let card(name, formulas, body) = whole(spacing: .6em, stroke: (top: .5pt + faint), inset: (top: .45em), {
+#let card(name, formulas, body) = whole-if-short(spacing: .6em, stroke: (top: .5pt + faint), inset: (top: .45em), {
   set par(spacing: .2em)
   let head = heading(level: 2, titled(11pt, name))
   grid(columns: (auto, 1fr), column-gutter: 1em, align: (horizon, horizon + right), head, formulas.join(linebreak()))
   body
 })
-#let centred(..rows) = whole(align(center, rows.pos().join(linebreak())))
-#let named(name, ..rows) = whole(par(hanging-indent: 2em, {
+#let centred(..rows) = whole(breakable: rows.pos().len() > 6, align(center, rows.pos().join(linebreak())))
+#let named(name, ..rows) = whole(breakable: rows.pos().len() > 6, par(hanging-indent: 2em, {
   heavy(10.4pt, accent, name) + h(1.1em) + rows.pos().join(linebreak())
 }))
 
