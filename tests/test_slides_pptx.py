@@ -111,7 +111,7 @@ def test_the_unit_in_hand_is_lit_in_the_picture():
 
     pages = need_module("pptx").Presentation(io.BytesIO(reference("en"))).slides
     forward = [
-        pages[i] for i, s in enumerate(slides_of("reference"), 1) if s.chapter == "Forward pass" and s.lit
+        pages[i] for i, s in enumerate(slides_of("reference"), 1) if s.chapter == "The forward pass" and s.lit
     ]
     places = [round(middle_of_the_light(page), 1) for page in forward]
     assert places == sorted(places) and len(set(places)) >= 4

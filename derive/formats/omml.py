@@ -14,9 +14,11 @@ from derive.maths.tree import (
     LOW_DOTS,
     NEGATIVE,
     PARTIAL,
+    QUAD,
     SUM,
     Brackets,
     Fraction,
+    Kind,
     Matrix,
     Node,
     Root,
@@ -31,6 +33,7 @@ from derive.maths.tree import (
 
 NAMESPACE = "http://schemas.openxmlformats.org/officeDocument/2006/math"
 FONT = "Cambria Math"
+OPERATORS: tuple[Kind, ...] = ("relation", "plus", "times")
 SPACES = {"thin": "\u2009", "medium": "\xa0", "quad": "\xa0" * 4}  # every font has these
 
 Face = Literal["italic", "bold", "sign", "text"]
@@ -43,7 +46,6 @@ _PROPERTIES: dict[Face, str] = {
     "sign": "",
     "text": "<m:rPr><m:nor/></m:rPr>",
 }
-_OPERATORS = ("relation", "plus", "times")
 _NOTHING = mark("\u200b")  # An empty place would be drawn as a box to fill in.
 
 
@@ -65,7 +67,7 @@ def bare_number(row: Row) -> str:
 
 def content(row: Row, look: Look) -> str:
     """What stands inside an equation, or inside one of its parts."""
-    if not row or (len(row) > 1 and is_kind(row[0], *_OPERATORS)):
+    if not row or (len(row) > 1 and is_kind(row[0], *OPERATORS)):
         row = (_NOTHING, *row)
     written = []
     position = 0
@@ -101,7 +103,7 @@ def _token(token: Token, look: Look, is_last: bool) -> str:
         if text.endswith(HAT):
             return _element("acc", _element("accPr", _setting("chr", HAT)), _element("e", letter))
         return letter
-    takes_operand = kind in _OPERATORS or token in (NEGATIVE, PARTIAL)
+    takes_operand = kind in OPERATORS or token in (NEGATIVE, PARTIAL)
     if kind in ("number", "comma") or (takes_operand and not is_last):
         return _run(text, "sign", look)
     return _run(SPACES[text] if kind == "space" else text, "text", look)
@@ -154,7 +156,7 @@ def _is_sum(node: Node) -> bool:
 def _first_term(row: Row) -> Row:
     """Office holds what is summed inside the sum."""
     for position, node in enumerate(row):
-        if is_kind(node, "relation", "plus", "comma") or node == Token("space", "quad"):
+        if is_kind(node, "relation", "plus", "comma") or node == QUAD:
             return row[:position]
     return row
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from derive.formats.omml import SPACES
+from derive.formats.omml import OPERATORS, SPACES
 from derive.maths.tree import (
     PARTIAL,
+    QUAD,
     SLASH,
     Brackets,
     Fraction,
@@ -22,7 +23,6 @@ from derive.maths.tree import (
 )
 
 ABOVE, BELOW = 30, -25  # hundredths of the type's size
-_OPERATORS = ("relation", "plus", "times")
 
 
 class Piece(NamedTuple):
@@ -67,7 +67,7 @@ def _piece(token: Token, baseline: int) -> Piece:
     kind, text = token
     if kind == "space":
         text = SPACES[text]
-    elif kind in _OPERATORS and not baseline:
+    elif kind in OPERATORS and not baseline:
         text = f" {text} "
     elif kind == "comma" and not baseline:
         text += " "
@@ -75,7 +75,7 @@ def _piece(token: Token, baseline: int) -> Piece:
 
 
 def _ends_term(node: Node) -> bool:
-    return is_kind(node, *_OPERATORS, "comma") or node == Token("space", "quad")
+    return is_kind(node, *OPERATORS, "comma") or node == QUAD
 
 
 def _grouped(row: Row) -> Row:
