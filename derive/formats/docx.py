@@ -24,6 +24,7 @@ PARTS = {
     "word/settings.xml": "settings",
     "word/footer.xml": "footer",
 }
+DPI = 300
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _MATHS_FONT = f'<w:rFonts w:ascii="{omml.FONT}" w:hAnsi="{omml.FONT}"/>'
 
@@ -43,7 +44,7 @@ def write(document: Document, name: str, templates: Templates) -> Files:
         """As large as in the book, if that fits in these points."""
         wide, tall = svg.size([panel])
         scale = min(1, widest / wide, tallest / tall)
-        png = office.png(svg.svg_text(templates, [panel]), scale * wide)
+        png = office.png(svg.svg_text(templates, [panel]), round(scale * wide * DPI / 72))
         size = (round(office.EMU * scale * side) for side in (wide, tall))
         pictures.append(Picture(len(pictures) + 1, png, *size))
         return pictures[-1]

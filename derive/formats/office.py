@@ -14,7 +14,6 @@ from derive.formats.omml import bare_number
 from derive.refusal import Failure
 
 EMU = 12_700  # Office's unit of length, to the point
-DPI = 300
 BAR = 10  # blocks in a full bar
 LONGEST_PROPERTY = 255  # of a file's title or author
 _UNIX = 3
@@ -54,10 +53,11 @@ def bar(part: float) -> str:
 
 
 @lru_cache(maxsize=64)  # Each language has the same pictures.
-def png(svg_text: str, points: float) -> bytes:
-    """`points` wide."""
+def png(svg_text: str, dots: int) -> bytes:
+    """One panel, `dots` wide. The picture's edge cuts it off, so it needs no clip, which doubles the time."""
     draw = extra("resvg_py").svg_to_bytes
-    return bytes(draw(svg_text, width=round(points * DPI / 72), dpi=72, skip_system_fonts=True))
+    unclipped = "svg { overflow: visible }"
+    return bytes(draw(svg_text, width=dots, dpi=72, skip_system_fonts=True, style_sheet=unclipped))
 
 
 def packed(parts: Mapping[str, bytes]) -> bytes:

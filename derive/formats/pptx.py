@@ -24,6 +24,7 @@ from derive.typeset.measure import width
 COVER_LAYOUT, CONTENT_LAYOUT = 0, 1
 FOOTER = Box(44, 512, 916, 534)
 COLOURS = {"heading": ACCENT, "note": ACCENT, "caption": QUIET, "remark": "9C2F1D"}
+DOTS = 2  # to the point: 1920 across a slide, as a projector has
 BAR_SIZE = 0.6  # times a table's type
 REGIONS = {"en": "en-GB", "zh": "zh-CN"}  # PowerPoint checks no spelling without one.
 # These parts of the library's empty deck describe that deck: 4:3, no slides, and its author's printer.
@@ -127,7 +128,7 @@ class Presentation:
         if picture := slide.picture:
             markup = svg.svg_text(self._templates, [picture.drawing])
             lit = self._templates.fill("pptx/picture", {"markup": markup, "slide": slide}).strip()
-            png = office.png(lit, (picture.box.right - picture.box.left) * 0.6)  # enough for a projector
+            png = office.png(lit, round(DOTS * (picture.box.right - picture.box.left)))
             shape = page.shapes.add_picture(BytesIO(png), *_emus(picture.box))
             # The file has a margin that the slide has no room for.
             wide, tall = svg.size([picture.drawing])
