@@ -57,7 +57,10 @@ def png(svg_text: str, dots: int) -> bytes:
     """One panel, `dots` wide. The picture's edge cuts it off, so it needs no clip, which doubles the time."""
     draw = extra("resvg_py").svg_to_bytes
     unclipped = "svg { overflow: visible }"
-    return bytes(draw(svg_text, width=dots, dpi=72, skip_system_fonts=True, style_sheet=unclipped))
+    # A last column of dots that was partly transparent would show as a hairline.
+    return bytes(
+        draw(svg_text, background="#fff", width=dots, dpi=72, skip_system_fonts=True, style_sheet=unclipped)
+    )
 
 
 def packed(parts: Mapping[str, bytes]) -> bytes:
