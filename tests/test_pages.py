@@ -108,7 +108,7 @@ def test_both_catalogues_have_the_same_entries():
         text = "".join(path.read_text(encoding="utf-8") for path in paths)
         return set(re.findall(r"(?m)^{% macro (\w+)", text))
 
-    assert entries("en") ^ entries("zh") == {"agree", "count", "are"}  # English grammar
+    assert entries("en") ^ entries("zh") == {"count", "noun_for", "are", "listed"}  # English grammar
 
 
 PLAIN = ("dense", "rows", "flatten", "formulas")  # kinds of layer with no figure of their own

@@ -120,8 +120,9 @@ class Tables:
                 skip = [shown(layer.skipped[unit]) if layer.skipped else None] if has_skips else []
                 output, verdict = layer.outputs[unit], self._say.unit_state(layer, unit + 1)
                 rows.append([self._print.sym(output), shown(z), activation, *skip, shown(output), verdict])
+        sums = [z for layer in self._network.layers for z in layer.sums]
         kinds = [MATHS, *[NUMBER] * (3 + has_skips), TEXT]
-        return table(self._say.forward_heads, kinds, rows, self._say.forward_table(rows))
+        return table(self._say.forward_heads, kinds, rows, self._say.forward_table(rows, sums))
 
     def sample_gradients(self) -> Table:
         say, samples = self._say, self._network.samples[:SAMPLE_COLUMNS]
@@ -181,7 +182,8 @@ class Tables:
             for place, share in enumerate(skips.shares(signal)):
                 total = [None, None] if place else [self._print.sym(signal), self._print.shown(signal)]
                 part = self._print.percent(portions[place]) if portions else None
-                rows.append([*total, self._say.route(share), self._print.shown(share), part])
+                route = self._say.route(share, *self._notation.route(share))
+                rows.append([*total, route, self._print.shown(share), part])
         kinds = [MATHS, NUMBER, TEXT, NUMBER, NUMBER]
         return table(self._say.shares_heads, kinds, rows, self._say.shares_table(rows))
 
@@ -205,7 +207,8 @@ class Tables:
     def before_and_after(self) -> Table:
         say, network = self._say, self._network
         compared = [("", node) for node in network.layers[0].sums[:-1]] if self._config.formulas else []
-        for sample in () if self._config.formulas else network.samples[:SAMPLES_COMPARED]:
+        samples = network.samples[:SAMPLES_COMPARED]
+        for sample in () if self._config.formulas else samples:
             for output in self._detail.of(sample.layers[-1], sample.outputs):
                 compared.append((say.prediction_word(), output))
                 if sample.errors:
@@ -215,14 +218,14 @@ class Tables:
         compared.append((say.objective_word(), network.objective))
         shown = self._print.shown
         rows = [[word, self._print.sym(v), shown(v), shown(v.after())] for word, v in compared]
-        return table(say.compare_heads, [TEXT, MATHS, NUMBER, NUMBER], rows, say.compare_table())
+        return table(say.compare_heads, [TEXT, MATHS, NUMBER, NUMBER], rows, say.compare_table(samples))
 
     def differences(self) -> Table:
         say, rows = self._say, []
         for place, comparison in enumerate(self._derivation.check.comparisons, 1):
             name = self._print.sym(comparison.parameter) if comparison.parameter else place
             slopes = map(self._print.digits, (comparison.derived, comparison.measured))
-            rows.append([name, *slopes, say.verdict(comparison)])
+            rows.append([name, *slopes, say.verdict(comparison.sides)])
         return table(say.differences_heads, [MATHS, NUMBER, NUMBER, TEXT], rows, say.differences_table())
 
     def rerun(self, layer: Layer, effects: Sequence[Effect]) -> Table:

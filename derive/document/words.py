@@ -26,7 +26,8 @@ def words_in(language: str, templates: Templates, context: Mapping[str, Any]) ->
             words |= read(f"kinds/{layer.kind}", **known)
         return SimpleNamespace(**words)
 
-    common = read("common")
+    grammar = read("grammar")
+    common = grammar | read("common", **grammar)
     words = common | read("cover", **common) | {"of": of}
     for chapter in CHAPTERS:
         words |= read(f"chapters/{chapter}", **common)

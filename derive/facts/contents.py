@@ -1,8 +1,41 @@
-"""What one chapter may promise of another, since a lecturer can leave any of them out."""
+"""What the book holds and what it leaves out, so that no sentence promises more."""
 
+from collections.abc import Iterable, Sized
+from typing import NamedTuple
+
+from derive.equations.network import Sample
 from derive.facts.topic import Topic
+
+NAMED_IN_FULL, NAMED_OF_MANY = 6, 4  # items of a list in a sentence
+SAMPLES_GIVEN = 12  # where each is a matrix
+
+
+class Shortlist(NamedTuple):
+    named: list[object]
+    more: int
+    total: int
 
 
 class Contents(Topic):
     def has(self, chapter: str) -> bool:
         return chapter in self.config.chapters
+
+    @property
+    def is_abridged(self) -> bool:
+        return self.config.detail != "full"
+
+    @property
+    def samples_given(self) -> list[Sample]:
+        return self.network.samples[:SAMPLES_GIVEN]
+
+    def leaves_out(self, shown: Sized, whole: Sized) -> bool:
+        return len(shown) < len(whole)
+
+    def is_in_parts(self, panels: Sized) -> bool:
+        return len(panels) > 1
+
+    def shortlist(self, items: Iterable[object]) -> Shortlist:
+        """As many as a sentence has room to name."""
+        whole = list(items)
+        named = whole if len(whole) <= NAMED_IN_FULL else whole[:NAMED_OF_MANY]
+        return Shortlist(named, len(whole) - len(named), len(whole))

@@ -56,6 +56,24 @@ class Gradients(Topic):
     def largest_weights(self) -> list[Variable]:
         return self._leaders(tuple(p for p in self.network.parameters if not p.is_bias))
 
+    @property
+    def largest_is_tied(self) -> bool:
+        return len(self.largest) > 1
+
+    @property
+    def largest_weight_is_tied(self) -> bool:
+        return len(self.largest_weights) > 1
+
+    @property
+    def outdone_weights(self) -> list[Variable]:
+        """Those that lead among the weights, where a bias has a larger gradient still."""
+        leaders = set(self.largest)
+        return [weight for weight in self.largest_weights if weight not in leaders]
+
+    @property
+    def some_stand_out(self) -> bool:
+        return 0 < len(self.largest) < len(self.sizes)
+
     @cached_property
     def example(self) -> Variable:
         """The weight that explanations use: the steepest of those that the first sample moves."""
@@ -72,6 +90,23 @@ class Gradients(Topic):
     def rounded_away(self) -> list[Variable]:
         """0 only because stepwise rounding lost something on the way."""
         return [p for p, size in self.sizes.items() if not size and self.unrounded(self.gradient(p))]
+
+    @property
+    def only_some_are_zero(self) -> bool:
+        return bool(self.largest and self.zeros)
+
+    @property
+    def only_some_are_rounded_away(self) -> bool:
+        return bool(self.largest and self.rounded_away)
+
+    @property
+    def some_slope(self) -> bool:
+        """Whether some gradient is not 0, or is 0 only by rounding."""
+        return bool(self.largest or self.rounded_away)
+
+    @property
+    def checked_by_direction(self) -> bool:
+        return self.derivation.check.by_direction
 
     @property
     def zeros_stay(self) -> bool:
@@ -93,6 +128,9 @@ class Gradients(Topic):
         if abs(found - true) > DRIFT * abs(true) and not self.print_alike(found, true):
             return None
         return "lowers" if found < 0 else "raises"
+
+    def tells_slope(self, parameter: Variable) -> bool:
+        return self.response(parameter) in ("lowers", "raises")
 
     def bar(self, parameter: Variable) -> float:
         return float(self.sizes[parameter] / self.sizes[self.largest[0]]) if self.largest else 0.0

@@ -107,6 +107,15 @@ class Kinds(Topic):
         return [equation.variable for equation in pairs if gate(equation) in operations]
 
     @property
+    def plain_gates(self) -> tuple[list[Variable], ...]:
+        """The sums, the products and the choices, whose gradients can be read off the graph."""
+        return self.gates("Add"), self.gates("Mul"), self.gates("larger", "smaller")
+
+    @property
+    def has_plain_gates(self) -> bool:
+        return any(self.plain_gates)
+
+    @property
     def has_routes(self) -> bool:
         """Whether some value's gradient is worked as a share from each of its uses."""
         shares = (e.variable for e in self.network.backward if e.variable.role == "share")
@@ -114,6 +123,16 @@ class Kinds(Topic):
 
     def users(self, variable: Variable) -> Vector:
         return self.derivation.equations[self.network.gradient(variable)].via
+
+    def feeds_objective(self, variable: Variable) -> bool:
+        return self.objective in self.users(variable)
+
+    def use(self, variable: Variable) -> str:
+        """`unused`, used by `several` nodes, by the objective alone (`direct`), or by `one` other node."""
+        users = self.users(variable)
+        if len(users) == 1:
+            return "direct" if self.feeds_objective(variable) else "one"
+        return "several" if users else "unused"
 
     def local_lines(self, variable: Variable) -> list[Variable]:
         slopes = (

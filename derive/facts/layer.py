@@ -2,6 +2,7 @@
 
 from derive.equations.layers import Layer
 from derive.facts.topic import Topic
+from derive.facts.units import SLOPES_BELOW_0
 from derive.values.derivation import Derivation
 
 ORDER_BACK = {"attention": ("value", "attention", "score", "query", "key")}
@@ -28,6 +29,8 @@ class LayerFacts(Topic):
         self.runs_in_time = layer.kind == "rnn"
         self.keeps_last_state = spec.output == "last"
         self.has_rows = len(layer.sums[0].indices) > 1
+        self.has_several_units = len(layer.sums) > 1
+        self.has_two_units = len(layer.sums) == 2
 
         # Its parameters
         self.has_weights = "W" in layer.parameters
@@ -35,10 +38,13 @@ class LayerFacts(Topic):
         self.has_own_biases = self.has_bias and not layer.shared_bias
         self.has_recurrent_bias = bool(layer.recurrent_bias)
         self.trains_biases = bool(layer.biases) and spec.train_bias
+        self.trains_own_biases = self.trains_biases and not layer.shared_bias
+        self.trains_shared_bias = self.trains_biases and layer.shared_bias
 
         # Its settings
         self.has_activation = spec.activation != "identity"
         self.has_softmax = spec.activation == "softmax"
+        self.has_rectifier = spec.activation in SLOPES_BELOW_0
         self.is_padded = bool(spec.padding)
         self.has_own_scale = bool(spec.scale)
         self.is_causal = spec.causal
@@ -65,6 +71,11 @@ class LayerFacts(Topic):
     @property
     def has_penalty_path(self) -> bool:
         return not self.config.batch and self._layer.trained[0] in self.network.penalised
+
+    @property
+    def has_extra_paths(self) -> bool:
+        """Whether some parameter of a dense layer has more than the one path through its own unit."""
+        return self.trains_shared_bias or self.has_penalty_path
 
     @property
     def stages_back(self) -> tuple[str, ...]:

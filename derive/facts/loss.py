@@ -8,12 +8,44 @@ from derive.equations.variable import Variable, Vector, rows
 from derive.facts.topic import Topic
 
 RANGES = {"sigmoid": (0, 1), "softmax": (0, 1), "tanh": (-1, 1), "relu": (0, None), "softplus": (0, None)}
+FAMILIES = {
+    "half_squared": "squared",
+    "squared": "squared",
+    "mse": "squared",
+    "mae": "absolute",
+    "bce": "logarithmic",
+    "cross_entropy": "logarithmic",
+    "output": "output",
+}
 
 
 class Loss(Topic):
     @cached_property
     def _targets(self) -> Vector:
         return tuple(target for sample in self.network.samples for target in sample.targets)
+
+    @property
+    def family(self) -> str:
+        """Losses of one family have one explanation."""
+        return FAMILIES.get(self.config.loss, "own")
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is the lecturer's formula, and not a name."""
+        return self.family == "own"
+
+    @property
+    def is_halved(self) -> bool:
+        return self.config.loss == "half_squared"
+
+    @property
+    def is_binary(self) -> bool:
+        return self.config.loss == "bce"
+
+    @property
+    def is_too_low(self) -> bool:
+        """Of the prediction, where there is only one."""
+        return self.side(self.network.samples[0].errors[0]) == "low"
 
     def side(self, error: Variable) -> str:
         """`low`, `high`, `on` the target, or on it only as `rounded`."""
@@ -66,3 +98,8 @@ class Loss(Topic):
         """After softmax, no output can rise alone."""
         last = self.network.layers[-1]
         return last.spec.activation == "softmax" and not last.skipped
+
+    @property
+    def outputs_feed_later_steps(self) -> bool:
+        last = self.network.layers[-1]
+        return last.recurs and last.steps > 1

@@ -43,6 +43,11 @@ class Outcome(Topic):
         }
 
     @property
+    def common_direction(self) -> str | None:
+        """`up` or `down`, if every parameter went that way."""
+        return next((way for way in ("up", "down") if self.moves[way] == len(self.network.parameters)), None)
+
+    @property
     def kind(self) -> str:
         direction = _direction(self._before, self._after)
         return "still" if direction == "level" and not self.moved else direction
@@ -113,6 +118,10 @@ class Outcome(Topic):
     def rises(self) -> int:
         steps = pairwise(self.derivation.training.losses)
         return sum(after > before and as_ratio(after) > as_ratio(before) for before, after in steps)
+
+    @property
+    def diverged(self) -> bool:
+        return self.derivation.training.diverged
 
     @property
     def was_cut_short(self) -> bool:

@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from gmpy2 import mpq
+
 from derive.equations.layers import Layer
 from derive.equations.network import Network, Sample
 from derive.equations.variable import LOSS, Variable, Vector
@@ -14,6 +16,14 @@ from derive.values.program import Program, Values
 from derive.values.rounding import as_ratio
 
 ALMOST = 0.1  # a factor this close to 1 leaves a gradient almost alone
+DESCRIBED = 4  # skips that get a sentence each
+
+
+class Part(NamedTuple):
+    """How much of an output came by the skip."""
+
+    kind: str  # `all`, `some` or `none`; `opposed` if the two parts differ in sign, `empty` if both are 0
+    size: Number = mpq(0)
 
 
 class Effect(NamedTuple):
@@ -37,13 +47,19 @@ class Skips(Topic):
             layer for layer in self.network.layers if any(end.skipped == layer.outputs for end in self.ends)
         ]
 
-    def carried(self, layer: Layer, unit: int) -> Number | None:
-        """The skip's part of a unit's output, where the two parts don't pull opposite ways."""
-        own, skipped = (
-            self.value(layer.activations[unit - len(layer.outputs)]),
-            self.value(layer.skipped[unit]),
-        )
-        return skipped / (own + skipped) if own * skipped >= 0 and own + skipped else None
+    @property
+    def described(self) -> list[Layer]:
+        return self.ends[:DESCRIBED]
+
+    def carried(self, layer: Layer, output: Variable) -> Part:
+        unit = layer.outputs.index(output)
+        own = self.value(layer.activations[unit - len(layer.outputs)])
+        skipped = self.value(layer.skipped[unit])
+        if own * skipped < 0:
+            return Part("opposed")
+        if not skipped:
+            return Part("none" if own else "empty")
+        return Part("some" if own else "all", skipped / (own + skipped))
 
     def shares(self, gradient: Variable) -> Vector:
         """Where paths meet, the share of each route."""
@@ -83,8 +99,10 @@ class Skips(Topic):
             return None
 
     @property
-    def change_forward_pass(self) -> bool:
-        """A skip that carries only zeros adds nothing on the way forward."""
+    def rerun_differs_from_shares(self) -> bool:
+        """Taking a skip out changes the forward pass too, unless it carries only zeros."""
+        if not self.sources:
+            return False
         layers = (layer for sample in self.network.samples for layer in sample.layers)
         return any(self.derivation[entry] for layer in layers for entry in layer.skipped)
 

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from functools import cached_property
 
+from derive.config.keys import ACTIVATIONS
 from derive.equations.layers import Layer
 from derive.equations.variable import Variable, slope
 from derive.facts.topic import Topic
 
+SLOPES_BELOW_0 = {"relu": 0, "leaky_relu": 0.01}
 STEEPEST = {"sigmoid": 0.25, "tanh": 1}
 SATURATED = 0.05  # of the steepest slope
 
@@ -21,14 +23,40 @@ class Units(Topic):
                 first.setdefault(layer.spec.activation, layer)
         return first
 
+    def is_own(self, activation: str) -> bool:
+        """Whether it is the lecturer's formula, and not a name."""
+        return activation not in ACTIVATIONS
+
+    @property
+    def has_own_activation(self) -> bool:
+        return any(map(self.is_own, self.activations))
+
     def signs(self, layer: Layer) -> dict[str, list[int]]:
         """A rectifier's units, counted from 1, by the side of the kink that they are on."""
         sides: dict[str, list[int]] = {"on": [], "off": [], "kink": []}
-        if layer.spec.activation in ("relu", "leaky_relu"):
+        if layer.spec.activation in SLOPES_BELOW_0:
             for unit, z in enumerate(layer.sums, 1):
-                value = self.derivation[z]
-                sides["on" if value > 0 else "off" if value < 0 else "kink"].append(unit)
+                sides[self._side(z)].append(unit)
         return sides
+
+    def all_pass(self, layer: Layer) -> bool:
+        """Whether a rectifier leaves every sum as it is."""
+        return len(self.signs(layer)["on"]) == len(layer.sums)
+
+    def off(self, layer: Layer) -> list[int]:
+        """A leaky ReLU turns no unit off."""
+        return self.signs(layer)["off"] if layer.spec.activation == "relu" else []
+
+    def state(self, layer: Layer, unit: int) -> str | None:
+        """Whether a ReLU's unit is `on`, `off` or on the `kink`."""
+        return self._side(layer.sums[unit - 1]) if layer.spec.activation == "relu" else None
+
+    def _side(self, z: Variable) -> str:
+        value = self.derivation[z]
+        return "on" if value > 0 else "off" if value < 0 else "kink"
+
+    def slope_below_0(self, layer: Layer) -> float:
+        return SLOPES_BELOW_0[layer.spec.activation]
 
     @property
     def on_kink(self) -> bool:
@@ -66,5 +94,8 @@ class Units(Topic):
         return next((units for units in groups.values() if len(units) > 1), [])
 
     def likeliest(self, layer: Layer) -> Variable | None:
+        """The output to which softmax gives the most, if there is one."""
+        if layer.spec.activation != "softmax":
+            return None
         first, second, *_ = sorted(layer.activations, key=self.value, reverse=True)
         return first if self.value(first) > self.value(second) else None
