@@ -19,6 +19,7 @@ from derive.document.templates import SHIPPED, templates_in
 from derive.formats import typ, written
 from derive.formats.typst_markup import formula, quoted, verbatim
 from derive.maths.read import read
+from derive.maths.tree import is_kind, walk
 from derive.typeset.typst import pdf_bytes
 
 HOSTILE = '#panic("x") $a$ *b* _c_ `d` <e> @f ] [ \\ // g /* h -- i... ~j -1 "k" http://l'
@@ -94,6 +95,24 @@ def test_the_slides_are_the_same_slides():
     ours, theirs = (printed(document, engine, "slides") for engine in ("typst", "weasyprint"))
     assert len(ours.pages) == len(theirs.pages)
     assert bookmarks(ours) == bookmarks(theirs)
+
+
+def test_a_full_slide_stays_clear_of_its_footer():
+    document = handbook_of("transformer", "chapters=[backward]").book("en")
+    for page in printed(document, form="slides").pages:
+        baselines = [page.height - c["matrix"][5] for c in page.chars if "STIX" in c["fontname"]]
+        assert max(baselines, default=0) < 514, page.page_number
+
+
+def test_every_worked_number_is_printed():
+    document = handbook_of("adam", "chapters=[update]").book("en")
+    rows = [
+        stage.maths for block in document.every(nodes.Worked) for line in block.lines for stage in line.stages
+    ]
+    numbers = {node.text for row in rows for node in walk(row) if is_kind(node, "number")}
+    page = letters(printed(document))
+    assert len(numbers) > 30
+    assert [number for number in numbers if number not in page] == []
 
 
 def test_the_file_compiles_alone_without_our_fonts(tmp_path):

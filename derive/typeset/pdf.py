@@ -53,12 +53,10 @@ def install_hint() -> str:
 @contextmanager
 def homebrew_searched() -> Iterator[None]:
     """macOS does not look in Homebrew's folder for a library. Python does, if this variable names it."""
-    from ctypes.macholib.dyld import DEFAULT_LIBRARY_FALLBACK
-
     name = "DYLD_FALLBACK_LIBRARY_PATH"
     before = os.environ.get(name)
-    usual = [before] if before else DEFAULT_LIBRARY_FALLBACK
-    os.environ[name] = ":".join([*usual, f"{os.environ.get('HOMEBREW_PREFIX') or _HOMEBREW}/lib"])
+    usual = before or f"{Path.home()}/lib:/usr/local/lib:/usr/lib"  # It replaces these, so they are repeated.
+    os.environ[name] = f"{usual}:{os.environ.get('HOMEBREW_PREFIX') or _HOMEBREW}/lib"
     try:
         yield
     finally:
