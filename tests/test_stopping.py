@@ -69,7 +69,7 @@ def test_a_build_leaves_no_temporary_folder(start, tmp_path, method):
 
 def test_nor_does_a_pdf_that_is_made_without_workers(start, tmp_path):
     need_module("weasyprint")
-    assert ended(start(*EXERCISE, "1"))[0] == 0
+    assert ended(start(*EXERCISE, "1", "--pdf-engine", "weasyprint"))[0] == 0
     assert list((tmp_path / "temp").iterdir()) == []
 
 
