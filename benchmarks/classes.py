@@ -21,7 +21,7 @@ from derive.config import load_config, read_config  # noqa: E402
 from derive.homework.folder import read_exercise, variant_path  # noqa: E402
 from derive.homework.judge import Judge  # noqa: E402
 from derive.homework.questions import Questions  # noqa: E402
-from derive.homework.variants import Drawer, Variant, model_of  # noqa: E402
+from derive.homework.variants import Variant, VariantMaker, model_of  # noqa: E402
 from derive.values.derivation import Derivation  # noqa: E402
 
 EVERYTHING = "forward,loss,backward,gradients,update"
@@ -53,7 +53,7 @@ def one_variant(job):
     name, ask, seed, index = job
     model = model_of(load_config(examples()[name], SETTINGS.get(name, ())))
     asked = Questions(model).chosen(ask + ",after" * (ask == EVERYTHING and name not in BY_HAND))
-    variant = Drawer(model, asked, seed).draw(index)
+    variant = VariantMaker(model, asked, seed).draw(index)
     if not isinstance(variant, Variant):
         return Counter({"not drawn": 1})
     judge, own = Judge(Derivation(read_config(variant.text))), f"{seed}/{index}"

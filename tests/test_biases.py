@@ -8,7 +8,7 @@ from oracle import by_pytorch
 from support import config_of, floats_of, handbook_of, refusal_of, text_of
 
 from derive.config.write import config_text
-from derive.homework.variants import Drawer, model_of
+from derive.homework.variants import VariantMaker, model_of
 from derive.live.panel import Panel
 
 HALF = Fraction(1, 2)
@@ -107,5 +107,5 @@ def test_a_recurrent_bias_can_be_edited_and_is_varied():
     assert config_of(rnn(), "bh1[2]=0.5").layers[0].recurrent_bias[1] == HALF
     assert "bh1[2]" in {variable.id for variable in Panel(handbook_of(rnn()).derivation.network).shown}
     model = model_of(replace(config_of(rnn()), lr=HALF))
-    drawer = Drawer(model, [model.network.objective], 0)
-    assert len({config_of(drawer.draw(index).text).layers[0].recurrent_bias for index in range(3)}) > 1
+    maker = VariantMaker(model, [model.network.objective], 0)
+    assert len({config_of(maker.draw(index).text).layers[0].recurrent_bias for index in range(3)}) > 1

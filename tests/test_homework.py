@@ -18,7 +18,7 @@ from derive.config import load_config
 from derive.homework.grades import file_names
 from derive.homework.pages import Problem
 from derive.homework.questions import Questions
-from derive.homework.variants import Drawer, Unfair, model_of
+from derive.homework.variants import Unfair, VariantMaker, model_of
 from derive.values.derivation import Derivation
 
 EVERYTHING = "forward,loss,backward,gradients,update"
@@ -78,7 +78,7 @@ def test_the_same_seed_gives_the_same_bytes_and_another_does_not(homework, tmp_p
 def test_each_example_has_a_fair_variant_whose_sheet_holds_no_answer(example):
     model = model_of(config_of(example, "decimals=6"))
     asked = Questions(model).chosen(EVERYTHING + ",after")
-    variant = Drawer(model, asked, seed=1).draw(0)
+    variant = VariantMaker(model, asked, seed=1).draw(0)
     assert not isinstance(variant, Unfair), variant
     problems = [Problem(config_of(variant.text), [v.id for v in asked]) for _ in range(2)]
     derivation = problems[0].derivation
@@ -100,9 +100,9 @@ def test_each_example_has_a_fair_variant_whose_sheet_holds_no_answer(example):
 @pytest.mark.parametrize("settings", [(), ("W3[2,1]=-0.5",)])
 def test_numbers_are_short_and_as_many_units_are_off_as_in_the_config(settings):
     model = model_of(config_of("reference", *settings))
-    drawer = Drawer(model, Questions(model).chosen("gradients"), seed=2)
+    maker = VariantMaker(model, Questions(model).chosen("gradients"), seed=2)
     for index in range(4):
-        derivation = Derivation(config_of(drawer.draw(index).text))
+        derivation = Derivation(config_of(maker.draw(index).text))
         assert all((10 * value).denominator == 1 for value in derivation.givens.values())
         sums = [derivation[derivation.ids[f"z{k}[{i}]"]] for k in (1, 2, 3, 4) for i in (1, 2)]
         assert sum(z < 0 for z in sums) == len(settings)

@@ -13,8 +13,8 @@ from support import EXAMPLES, config_of
 from derive.homework.claims import read_claim
 from derive.homework.judge import Judge
 from derive.homework.questions import Questions
-from derive.homework.spans import paper, span
-from derive.homework.variants import Drawer, model_of
+from derive.homework.spans import hand_arithmetic, span
+from derive.homework.variants import VariantMaker, model_of
 from derive.values.derivation import Derivation
 
 EVERYTHING = "forward,loss,backward,gradients,update"
@@ -155,7 +155,7 @@ def test_a_hidden_slip_is_placed_and_costs_once():
     "number", ["0.16046", "-0.1605", "0.0004", "0.00016", "-0.000004", "2.5", "12345678"]
 )
 def test_a_span_holds_every_finer_rounding(number):
-    allowed = paper(3, True, True).rounded(span(mpq(number)))
+    allowed = hand_arithmetic(3, True, True).rounded(span(mpq(number)))
     for places in range(3, 9):
         assert allowed.low <= mpq(round(Fraction(number), places)) <= allowed.high
 
@@ -196,7 +196,7 @@ def test_a_small_class(ask):
         model = model_of(config_of(example))
         asked = Questions(model).chosen(ask)
         for index in range(2):
-            variant = Drawer(model, asked, seed=7).draw(index)
+            variant = VariantMaker(model, asked, seed=7).draw(index)
             counts += examine(Judge(Derivation(config_of(variant.text))), asked, index)
     assert counts["honest"] == 6 * len(HABITS)
     assert counts["honest marked wrong"] == 0

@@ -10,7 +10,7 @@ from openpyxl import Workbook
 from support import REFERENCE, run
 
 from derive.commands import main
-from derive.homework.answers import Roll, read_class_tables
+from derive.homework.answers import ClassAnswers, read_class_tables
 from derive.homework.claims import Ambiguous, read_claim
 from derive.refusal import Refusal
 
@@ -162,22 +162,22 @@ DAMAGED = {
 
 
 @pytest.fixture
-def roll(tmp_path):
+def read_class(tmp_path):
     def read(content):
         path = tmp_path / "class"
         if isinstance(content, Workbook):
             content.save(path)
         else:
             path.write_text(content, encoding="utf-8")
-        return Roll(read_class_tables(path), ["L"], 2, lambda cell: cell.text)
+        return ClassAnswers(read_class_tables(path), ["L"], 2, lambda cell: cell.text)
 
     return read
 
 
 @pytest.mark.parametrize("text", DAMAGED)
-def test_an_answer_that_a_spreadsheet_damaged_is_refused_and_never_marked_wrong(roll, text):
+def test_an_answer_that_a_spreadsheet_damaged_is_refused_and_never_marked_wrong(read_class, text):
     with pytest.raises(Refusal) as caught:
-        roll(f'student,variant,L\n1,1,0.5\n2,1,"{text}"\n')
+        read_class(f'student,variant,L\n1,1,0.5\n2,1,"{text}"\n')
     assert all(part in str(caught.value) for part in ("cell C3", text, DAMAGED[text], "as text"))
 
 
@@ -204,15 +204,18 @@ def test_check_names_the_damage_too(check):
     ],
     ids=range(10),
 )
-def test_a_damaged_student_number_variant_or_id_is_refused(roll, content, message):
+def test_a_damaged_student_number_variant_or_id_is_refused(read_class, content, message):
     with pytest.raises(Refusal, match=re.escape(message)):
-        roll(content)
+        read_class(content)
 
 
-def test_what_only_resembles_damage_is_read(roll):
+def test_what_only_resembles_damage_is_read(read_class):
     students = ["202412345678", "110105200401011230", "2024-01-15", "jan.01", "mar12", "21E105", "Jan", "#12"]
     answers = ["1/4", "1.2E+03", "1.23E-05", "-1/12", "10.5", "1.234.567", "maybe", "12/2027"]
     rows = "".join(f"{student},1,{answer}\n" for student, answer in zip(students, answers, strict=True))
-    found = roll("student,variant,L\n" + rows).students
+    found = read_class("student,variant,L\n" + rows).students
     assert [(one.id, one.claims["L"].text) for one in found] == list(zip(students, answers, strict=True))
-    assert roll(workbook(["student", "variant", "L"], [202412345678, 1, 0.5])).students[0].id == students[0]
+    assert (
+        read_class(workbook(["student", "variant", "L"], [202412345678, 1, 0.5])).students[0].id
+        == students[0]
+    )

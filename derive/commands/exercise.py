@@ -20,7 +20,7 @@ from derive.homework.folder import MANIFEST, MOST_VARIANTS, Exercise, continued,
 from derive.refusal import Fault, Refusal, as_typed, program
 
 if TYPE_CHECKING:
-    from derive.homework.variants import Drawer, Unfair, Variant
+    from derive.homework.variants import Unfair, Variant, VariantMaker
 
 SPARE_DRAWS = 30
 MOST_REASONS = 5
@@ -115,16 +115,16 @@ def _draw(text: str, source: str, asked: tuple[str, ...], seed: int, count: int)
 
 
 def _drawn(text: str, asked: tuple[str, ...], seed: int, index: int) -> "Variant | Unfair":
-    return _drawer(text, asked, seed).draw(index)
+    return _variant_maker(text, asked, seed).draw(index)
 
 
 @lru_cache(maxsize=1)
-def _drawer(text: str, asked: tuple[str, ...], seed: int) -> "Drawer":
+def _variant_maker(text: str, asked: tuple[str, ...], seed: int) -> "VariantMaker":
     """Made once in each process, from text, since a derivation can't be sent to one."""
-    from derive.homework.variants import Drawer, model_of
+    from derive.homework.variants import VariantMaker, model_of
 
     model = model_of(read_config(text))
-    return Drawer(model, [model.ids[name] for name in asked], seed)
+    return VariantMaker(model, [model.ids[name] for name in asked], seed)
 
 
 def _answer_tables(exercise: Exercise, templates: Path | None) -> dict[str, bytes]:

@@ -19,7 +19,7 @@ from derive.config.document import Node
 from derive.config.fields import Number, noting
 from derive.config.keys import LANGUAGES
 from derive.formats import written
-from derive.homework.answers import Roll, Student, read_class_tables
+from derive.homework.answers import ClassAnswers, Student, read_class_tables
 from derive.homework.folder import MANIFEST, read_exercise, variant_path
 from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted
 
@@ -81,17 +81,17 @@ def run(options: Namespace) -> None:
     numbers = range(1, exercise.variants + 1)
     first = _problem(scheme, next((n for n in numbers if variant_path(options.folder, n).exists()), 1))
     names = {variable: name for name, variable in first.asked.items()}
-    roll = Roll(
+    returned = ClassAnswers(
         tables, scheme.asked, exercise.variants, lambda cell: names.get(cell.found(first.derivation.find), "")
     )
-    _check_variants(options.folder, roll.students)
+    _check_variants(options.folder, returned.students)
     delivery = Delivery(options.out, [options.answers])
     delivery.claim([*FEEDBACK, *GRADES])
-    for remark in list(dict.fromkeys(roll.remarks))[:MOST_FAULTS]:
+    for remark in list(dict.fromkeys(returned.remarks))[:MOST_FAULTS]:
         print(remark, file=sys.stderr)
 
     grades = []
-    jobs = list(zip(roll.students, file_names(student.id for student in roll.students), strict=True))
+    jobs = list(zip(returned.students, file_names(student.id for student in returned.students), strict=True))
     with delivery:
         for grade, files in in_parallel(partial(_marked, scheme), jobs, "Marking", "student"):
             grades.append(grade)

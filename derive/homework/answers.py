@@ -68,7 +68,7 @@ def read_class_tables(path: Path, encoding: str | None = None) -> list[Table]:
     raise Refusal(Fault(str(path), 0, f"no row names the columns. {cure}"))
 
 
-class Roll:
+class ClassAnswers:
     """The students in some tables: a row each with a column for each id, or a row for each answer."""
 
     def __init__(

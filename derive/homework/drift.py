@@ -12,7 +12,7 @@ from random import Random
 from gmpy2 import mpq, sqrt
 
 from derive.equations.variable import DERIVATIVES, Variable
-from derive.homework.spans import Paper, Span, paper, span
+from derive.homework.spans import HandArithmetic, Span, hand_arithmetic, span
 from derive.values.arithmetic import Number, Undefined
 from derive.values.derivation import Derivation
 from derive.values.program import Program, Values
@@ -27,9 +27,9 @@ class Drift:
         self._derivation, self._decimals = derivation, decimals
         self._unit = mpq(1, 10**self._decimals)
 
-    def paper(self, variable: Variable, to_zero: bool) -> Paper:
+    def hand_arithmetic(self, variable: Variable, to_zero: bool) -> HandArithmetic:
         plain = not _is_state(variable)
-        return paper(self._decimals, to_zero and plain, plain)
+        return hand_arithmetic(self._decimals, to_zero and plain, plain)
 
     def narrowed(self, variable: Variable, value: Span) -> Span:
         if value.high - value.low <= WIDE * self._unit or variable not in self._reach:
@@ -58,7 +58,9 @@ class Drift:
         """The most that each line's own rounding can add."""
         values, errors = self._derivation.unrounded, {}
         for variable, form, operands, *_ in self._derivation.network.equations:
-            one = self.paper(variable, True).evaluate(form.expr, [span(values[v]) for v in operands])
+            one = self.hand_arithmetic(variable, True).evaluate(
+                form.expr, [span(values[v]) for v in operands]
+            )
             errors[variable] = max(one.exact - one.low, one.high - one.exact)
             # Once its operands have been rounded, even a short result may need rounding.
             if any(map(errors.get, operands)) and not form.is_constant:

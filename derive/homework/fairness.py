@@ -9,7 +9,7 @@ from sympy import Piecewise, sign
 from derive.equations.variable import Variable
 from derive.homework.judge import Judge
 from derive.homework.slips import Slip
-from derive.homework.spans import paper, span
+from derive.homework.spans import hand_arithmetic, span
 from derive.values.arithmetic import Undefined
 from derive.values.derivation import Derivation
 from derive.values.program import Program, Values, needed_for
@@ -50,7 +50,7 @@ class Fairness:
         off = self._units_off(values)
         for slopes in ((off - self._off) + (self._off - off)).elements():
             yield f"{slopes.of[0].id} does not have as many units off as in the config. Change which are."
-        exact = paper(self._decimals, True, False)
+        exact = hand_arithmetic(self._decimals, True, False)
         for variable, form, operands, *_ in self._switches:
             if exact.is_torn(form.expr, [span(values[v]).widened(2 * self._unit) for v in operands]):
                 yield f"{variable.id} is on or beside a kink. Move the config's numbers away from it."

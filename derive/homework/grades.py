@@ -120,7 +120,7 @@ def _typed(grade: Grade, name: str) -> str | Shaded:
     return Shaded(text, shade) if shade else text
 
 
-class Trouble(NamedTuple):
+class LostMarks(NamedTuple):
     """How many students lost one question, and how."""
 
     id: str
@@ -130,11 +130,11 @@ class Trouble(NamedTuple):
     slipped: int  # those with that slip
 
 
-def _trouble(name: str, marks: list[Mark]) -> Trouble:
+def _lost_marks(name: str, marks: list[Mark]) -> LostMarks:
     mistakes = [mark for mark in marks if mark.is_mistake]
     slips = Counter(mark.slip for mark in mistakes if mark.slip)
     slip, slipped = slips.most_common(1)[0] if slips else (None, 0)
-    return Trouble(name, len(mistakes), marks.count(Mark(BLANK)), slip, slipped)
+    return LostMarks(name, len(mistakes), marks.count(Mark(BLANK)), slip, slipped)
 
 
 class Summary:
@@ -152,8 +152,8 @@ class Summary:
         self.blanks = sum(grade.counts[BLANK] for grade in self.present)
         self.unfinished = sum(BLANK in grade.counts for grade in self.present)
         asked = grades[0].marks if grades else ()
-        troubles = (_trouble(name, [grade.marks[name] for grade in self.present]) for name in asked)
-        self.hardest = sorted((t for t in troubles if t.wrong or t.blank), key=lambda t: -t.wrong - t.blank)
+        lost = (_lost_marks(name, [grade.marks[name] for grade in self.present]) for name in asked)
+        self.hardest = sorted((t for t in lost if t.wrong or t.blank), key=lambda t: -t.wrong - t.blank)
 
     @property
     def mean(self) -> float:

@@ -15,7 +15,7 @@ from derive.homework.effort import Effort
 from derive.homework.places import places_kept, with_few_places
 from derive.homework.script import FOLLOW_THROUGH, RIGHT, ROUNDING, VERDICTS, WRONG, Judgement, Script
 from derive.homework.slips import NOT_UPDATED, Slip, Slips
-from derive.homework.spans import Span, paper, span
+from derive.homework.spans import Span, hand_arithmetic, span
 from derive.homework.work import Rule, Work
 from derive.refusal import Refusal
 from derive.values.arithmetic import Number
@@ -115,7 +115,7 @@ class Judge:
             return span(value)
         # After many steps there are no equations to follow, only the runs with and without rounding.
         ends: list[Number] = [value, self._other_run.get(variable, value)]
-        return paper(self.decimals, to_zero, False).rounded(Span(min(ends), value, max(ends)))
+        return hand_arithmetic(self.decimals, to_zero, False).rounded(Span(min(ends), value, max(ends)))
 
     def pitfalls(self, asked: Sequence[Variable]) -> dict[Variable, list[tuple[Slip, Span]]]:
         """What each slip makes of each answer, when the other answers are right."""

@@ -71,9 +71,7 @@ def slips_table(summary: Summary, words: Any) -> Table:
 
 def hardest_table(summary: Summary, asked: Mapping[str, Variable], phrases: Phrases, words: Any) -> Table:
     rows = []
-    for trouble in summary.hardest[:HARDEST]:
-        part = (trouble.wrong + trouble.blank) / len(summary.present)
-        rows.append(
-            [phrases.sym(asked[trouble.id]), words.commonest(trouble), trouble.wrong, trouble.blank, part]
-        )
+    for lost in summary.hardest[:HARDEST]:
+        part = (lost.wrong + lost.blank) / len(summary.present)
+        rows.append([phrases.sym(asked[lost.id]), words.commonest(lost), lost.wrong, lost.blank, part])
     return table(words.hardest_heads, [MATHS, TEXT, NUMBER, NUMBER, BAR], rows)

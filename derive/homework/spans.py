@@ -40,7 +40,7 @@ def span(value: Span | Number) -> Span:
     return value if type(value) is Span else Span(value, value, value)
 
 
-class Paper(Arithmetic):
+class HandArithmetic(Arithmetic):
     """Rounds to `decimals` places or more, with a half going either way.
 
     `to_zero` lets a tiny value become 0; without it, that keeps its first digits. `inside` also rounds
@@ -52,7 +52,7 @@ class Paper(Arithmetic):
         self._tiny = mpq(1, 2 * self._scale)
         self._first_digits = mpq(5, 10 ** max(decimals, 2))
         self._side, self._torn = "exact", False
-        for name in vars(Arithmetic).keys() - vars(Paper).keys():
+        for name in vars(Arithmetic).keys() - vars(HandArithmetic).keys():
             if not name.startswith("_"):
                 setattr(self, name, partial(self._sampled, getattr(TRUE, name)))
 
@@ -142,4 +142,4 @@ def _off_zero(value: Span) -> Span:
     return Span(max(value.low, value.exact / 3), value.exact, value.high)
 
 
-paper = cache(Paper)
+hand_arithmetic = cache(HandArithmetic)

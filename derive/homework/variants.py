@@ -47,7 +47,7 @@ def model_of(config: Config) -> Derivation:
     return model
 
 
-class Drawer:
+class VariantMaker:
     def __init__(self, model: Derivation, asked: Sequence[Variable], seed: int) -> None:
         self._model, self._asked, self._seed = model, asked, seed
         self._fairness = Fairness(model, asked)

@@ -86,7 +86,7 @@ class Work:
 
     def _evaluate(self, variable: Variable, expr: Expr, operands: list[Span]) -> Span | None:
         try:
-            return self._drift.paper(variable, self._to_zero).evaluate(expr, operands)
+            return self._drift.hand_arithmetic(variable, self._to_zero).evaluate(expr, operands)
         except Undefined:
             # Nobody takes the logarithm in 0 × log ŷ, so it need not exist.
             zeros = {slot(i) for i, operand in enumerate(operands) if operand.low == operand.high == 0}
