@@ -20,7 +20,7 @@ class Lines(HTMLParser):
     def __init__(self, page):
         super().__init__()
         self.lines, self._closers, self._working = [], [], False
-        self.feed(page)
+        self.feed(re.sub("<math.*?</math>", "", page))  # The student reads what is drawn.
 
     def handle_starttag(self, tag, attributes):
         kinds = (dict(attributes).get("class") or "").split()

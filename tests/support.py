@@ -70,9 +70,14 @@ def html_of(document):
     return page(document, templates_in())
 
 
+def as_seen(page):
+    """Without the MathML, which says each formula again for a screen reader."""
+    return re.sub(r'<span class="spoken">.*?</span>', "", page)
+
+
 def text_of(source, *settings, language="en"):
     """The page as plain text, with ordinary letters and spaces."""
-    body = page_of(source, *settings, language=language).partition("<body>")[2]
+    body = as_seen(page_of(source, *settings, language=language)).partition("<body>")[2]
     text = html.unescape(re.sub(r"<[^>]*>", "", re.sub(r"<t[dh]", " <", body)))
     letters = (c if "\uff00" <= c <= "\uffef" else unicodedata.normalize("NFKC", c) for c in text)
     return " ".join("".join(letters).replace("−", "-").replace("’", "'").split())

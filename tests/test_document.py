@@ -12,7 +12,7 @@ from derive.homework.pages import Problem
 from derive.maths import tree
 from derive.maths.read import read
 from derive.maths.tex import tex
-from derive.typeset.html import math_html
+from derive.typeset.html import Drawn
 
 
 @pytest.mark.parametrize("source", [*EXAMPLES, *(networks.styled(networks.mixed(n), n) for n in range(6))])
@@ -20,7 +20,7 @@ def test_a_line_written_as_tex_reads_back_as_it_was(source):
     lines = [line for worked in handbook_of(source).book("en").every(Worked) for line in worked.lines]
     assert len(lines) > 10
     for row in (row for line in lines for row in (line.symbol, line.aside, *(s.maths for s in line.stages))):
-        assert math_html(read(tex(row))) == math_html(row), tex(row)
+        assert Drawn().row(read(tex(row))) == Drawn().row(row), tex(row)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,10 @@ from support import EXAMPLES, ROOT, handbook_of, need_module, page_of, text_of
 
 from derive.facts import Facts
 from derive.figures import Figures
+from derive.formats import html
 from derive.typeset.fonts import missing
+from derive.typeset.html import Drawn
+from derive.typeset.paper import Paper
 from derive.typeset.pdf import pdf_bytes
 
 MM = 72 / 25.4
@@ -161,17 +164,29 @@ def test_html_works_offline_on_a_phone(browser, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
-def test_indices_stand_on_paper_where_the_style_sheet_puts_them():
-    def drawn(*settings):
+def test_indices_stand_on_paper_where_the_style_sheet_puts_them(monkeypatch):
+    def drawn():
         need_module("weasyprint")
-        page = page_of("reference", "chapters=backward", *settings, for_paper=True)
+        handbook = handbook_of("reference", "chapters=backward")
+        page = html.page(handbook.book("en"), handbook.templates, for_paper=True)
         with pdfplumber.open(io.BytesIO(pdf_bytes(page))) as pdf:
             return [(c["text"], c["x0"]) for c in pdf.pages[2].chars if c["top"] > 18 * MM]
 
-    # A page that holds such a character of the user's keeps its indices as elements.
-    characters, elements = drawn(), drawn("author=H₂O")
+    characters = drawn()
+    monkeypatch.setattr(Paper, "piece", Drawn.piece)
+    elements = drawn()
+    assert not any(text in "₁₂⁽⁾" for text, _ in elements)
     assert sum(text in "₁₂⁽⁾" for text, _ in characters) > 100
     assert len(characters) == len(elements)
     for (text, x), (plain, expected) in zip(characters, elements, strict=True):
         assert normalize("NFKC", text) == normalize("NFKC", plain)
         assert x == pytest.approx(expected, abs=2)
+
+
+def test_the_lecturers_own_index_does_not_unstack_ours():
+    need_module("weasyprint")
+    page = page_of("reference", "chapters=forward", "author=H₂O", for_paper=True)
+    with pdfplumber.open(io.BytesIO(pdf_bytes(page))) as pdf:
+        assert "H₂O" in pdf.pages[0].extract_text().replace(" ", "")
+        fonts = {c["fontname"] for sheet in pdf.pages for c in sheet.chars if c["text"] in "₁₂⁽⁾"}
+    assert len(fonts) == 1 and "Indices" in fonts.pop()

@@ -1,20 +1,25 @@
 """A document as one HTML file."""
 
+from collections.abc import Callable
+from functools import partial
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from derive.document.nodes import Document, Figure, Worked
 from derive.document.templates import Templates
 from derive.document.text import Formula, Text, in_book, plain
-from derive.equations.variable import Variable
 from derive.figures.places import atlas
 from derive.formats import Files
 from derive.formats.walk import rendered
-from derive.maths.tree import Row
+from derive.maths.tree import QUAD, Brackets, Row, bracketed
 from derive.typeset import fonts
 from derive.typeset.breaks import broken
-from derive.typeset.html import math_html
 from derive.typeset.measure import width
+from derive.typeset.screen import LinkedScreen, Screen
+from derive.working.lines import Line
+
+if TYPE_CHECKING:
+    from derive.typeset.paper import Paper
 
 UNBROKEN = 16  # ems: shorter mathematics in running text stays on one line
 
@@ -27,34 +32,57 @@ def page(
     document: Document, templates: Templates, template: str = "", for_paper: bool = False, **more: Any
 ) -> str:
     """`template` may extend the page, and `more` is for it. Only a book on a screen has links."""
-    links = Links(document) if document.cover and not for_paper else None
-    helpers = HELPERS | {"links": links, "maths": links.maths if links else math_html}
-    return rendered(document, templates, "html", template, **helpers, **more)
+    context = helpers(for_paper)
+    if document.cover and not for_paper:
+        links = Links(document)
+        context |= {"links": links, "maths": links.screen.formula, "drawn": links.screen.drawn}
+    return rendered(document, templates, "html", template, **context, **more)
 
 
-def text_html(text: Text) -> str:
+def helpers(for_paper: bool = False) -> dict[str, Any]:
+    """What the templates of one page write with."""
+    if for_paper:
+        from derive.typeset import paper  # Its font tools are slow to load.
+
+        medium = paper.Paper()
+        return _writing_on(medium) | {"paper": medium, "embedded_fonts": paper.embedded_fonts}
+    return _writing_on(Screen()) | {"paper": None, "embedded_fonts": fonts.embedded}
+
+
+def _writing_on(medium: "Paper | Screen") -> dict[str, Any]:
+    return {
+        "text": partial(_text, medium.formula),
+        "maths": medium.formula,
+        "math_html": medium.formula,  # never with links
+        "spoken": lambda line: medium.spoken(_said(line)),
+        "drawn": medium.drawn,
+        "links": None,
+        "plain": plain,
+        "width": width,
+        "broken": broken,
+    }
+
+
+def _text(formula: Callable[[Row], str], text: Text) -> str:
     html = []
     for span in in_book(text):
         if isinstance(span, str):
             html.append(escape(span, quote=False))
         elif isinstance(span, Formula):
-            html.append(
-                f'<span class="m{" long" * (width(span.maths) > UNBROKEN)}">{math_html(span.maths)}</span>'
-            )
+            long = " long" * (width(span.maths) > UNBROKEN)
+            html.append(f'<span class="m{long}">{formula(span.maths)}</span>')
         else:
-            html.append(f"<b>{text_html(span.text)}</b>")
+            html.append(f"<b>{_text(formula, span.text)}</b>")
     return "".join(html)
 
 
-HELPERS: dict[str, Any] = {
-    "text": text_html,
-    "maths": math_html,
-    "math_html": math_html,  # never with links
-    "plain": plain,
-    "width": width,
-    "broken": broken,
-    "embedded_fonts": fonts.embedded,
-}
+def _said(line: Line) -> Row:
+    """A worked line as one formula. Brackets keep a negative exact value from sounding subtracted."""
+    stages = (node for stage in line.stages for node in stage.written)
+    aside = line.aside
+    if aside and not isinstance(aside[0], Brackets):
+        aside = bracketed(aside)
+    return (*line.symbol, *stages, *((QUAD, *aside) if aside else ()))
 
 
 class Links:
@@ -64,22 +92,13 @@ class Links:
         self._network = document.figures.network
         self.panels = [panel for figure in document.every(Figure) for panel in figure.panels]
         workings = list(document.every(Worked))
-        self._anchored = {line.variable for w in workings if w.role == "in_order" for line in w.lines}
-        self._quantities = {line.variable for w in workings for line in w.lines if line.variable}
-
-    def maths(self, row: Row) -> str:
-        return math_html(row, self._link)
-
-    def _link(self, variable: Variable, number: str) -> str:
-        """A given number has no line, nor has one that this book leaves unworked. Those lead nowhere."""
-        self._quantities.add(variable)
-        name = variable.id
-        target = f' href="#{name}"' if variable in self._anchored else ""
-        return f'<a data-of="{name}"{target}>{number}</a>'
+        in_order = [line for working in workings if working.role == "in_order" for line in working.lines]
+        self.screen = LinkedScreen({line.variable for line in in_order if line.variable})
+        self._worked = {line.variable for working in workings for line in working.lines if line.variable}
 
     def panel_number(self, panel: object) -> int:
         return next(number for number, drawn in enumerate(self.panels) if drawn is panel)
 
     def atlas(self) -> dict[str, Any]:
         """Once the page's numbers are all written."""
-        return atlas(self._network, self.panels, self._quantities)
+        return atlas(self._network, self.panels, self._worked | self.screen.quantities)

@@ -12,10 +12,10 @@ from derive.typeset import pdf, typst
 
 def write(document: Document, name: str, templates: Templates, engine: str) -> Files:
     context = {"document": document, "deck": Deck(document, templates), "layout": layout, "measures": items}
-    page = templates.fill("slides/page", html.HELPERS | context)
     if engine == TYPST:
         source = templates.fill("typ/slides", typ.HELPERS | context)
         yield f"{name}.slides.pdf", partial(typst.pdf_bytes, source)
     else:
-        yield f"{name}.slides.pdf", partial(pdf.pdf_bytes, page)
-    yield f"{name}.slides.html", page.encode()
+        printed = templates.fill("slides/page", html.helpers(for_paper=True) | context)
+        yield f"{name}.slides.pdf", partial(pdf.pdf_bytes, printed)
+    yield f"{name}.slides.html", templates.fill("slides/page", html.helpers() | context).encode()

@@ -1,58 +1,85 @@
-"""Mathematics as HTML. WeasyPrint's time follows the number of elements, so there are as few as will do."""
+"""Mathematics drawn with HTML and a style sheet, in as few elements as will do."""
 
-from collections.abc import Callable
 from html import escape
 
-from derive.equations.variable import Variable
-from derive.maths.tree import Brackets, Fraction, Matrix, Node, Root, Row, Scripts, Value, is_tall
+from derive.config.symbols import HAT
+from derive.maths.tree import Brackets, Fraction, Matrix, Node, Root, Row, Scripts, Token, Value, walk
 from derive.typeset.glyphs import stretches
 from derive.typeset.measure import LEAN, width
 
 STEPS = 20  # to the em: the style sheet has a class for each
 
-Link = Callable[[Variable, str], str]  # from a quantity and the HTML of its number
+
+class Drawn:
+    """What the eye gets. Paper and the screen each change a few of these methods."""
+
+    def row(self, row: Row, spaced: bool = True) -> str:
+        return "".join([self.piece(piece, spaced) for piece in stretches(row, spaced)])
+
+    def piece(self, piece: str | Node, spaced: bool) -> str:
+        match piece:
+            case str():
+                return self.characters(piece)
+            case Value():
+                return self.value(piece, spaced)
+            case Scripts(base, above, below):
+                return self.row((base,), spaced) + self.scripts(above, below)
+            case Fraction(top, bottom):
+                under = f'<span class="under">{self.row(bottom, spaced)}</span>'
+                kind = "small" if piece.small else self.fraction_class(piece, spaced)
+                return f'<span class="frac{" " * bool(kind)}{kind}">{self.row(top, spaced)}{under}</span>'
+            case Root(inside):
+                return self._root(inside, spaced)
+            case Brackets(opening, inside, closing):
+                bracket = '<span class="tall">{}</span>' if piece.tall else "{}"
+                left, right = (bracket.format(self.characters(sign)) for sign in (opening, closing))
+                return left + self.row(inside, spaced) + right
+            case Matrix():
+                return self._matrix(piece, spaced)
+        raise TypeError(piece)
+
+    def characters(self, text: str) -> str:
+        return escape(text)
+
+    def value(self, value: Value, spaced: bool) -> str:
+        return self.row(value.inside, spaced)
+
+    def fraction_class(self, fraction: Fraction, spaced: bool) -> str:
+        return ""
+
+    def scripts(self, above: Row, below: Row) -> str:
+        """Stacked by setting the wider one second, and stepping it back over the narrower."""
+        raised, lowered = self.row(above, spaced=False), self.row(below, spaced=False)
+        if not (above and below):
+            return f"<sup>{raised}</sup>" if above else f"<sub>{lowered}</sub>"
+        over, under = width(above, False) + LEAN, width(below, False)
+        if over <= under:
+            return f'<sup>{raised}</sup><sub class="b{round(over * STEPS)}">{lowered}</sub>'
+        return f'<sub>{lowered}</sub><sup class="b{round(under * STEPS)}">{raised}</sup>'
+
+    def _root(self, inside: Row, spaced: bool) -> str:
+        sign = self.characters("√")
+        if any(map(_is_above_any_bar, walk(inside))):
+            return sign + self.row((Brackets("(", inside, ")"),), spaced)
+        high = " high" * any(map(_is_high, walk(inside)))
+        under_bar = self.row(inside, spaced)
+        return f'<span class="surd{high}">{sign}</span><span class="root{high}">{under_bar}</span>'
+
+    def _matrix(self, matrix: Matrix, spaced: bool) -> str:
+        columns = ("\n".join(self.row(cell, spaced) for cell in column) for column in matrix.columns)
+        cells = "".join(f'<span class="column">{column}</span>' for column in columns)
+        left, right = (f'<span class="{side} r{len(matrix.rows)}"></span>' for side in ("left", "right"))
+        return f'<span class="m">{left}{cells}{right}</span>'
 
 
-def math_html(row: Row, link: Link | None = None, spaced: bool = True) -> str:
-    pieces = stretches(row, spaced)
-    return "".join(
-        escape(piece) if isinstance(piece, str) else _node(piece, link, spaced) for piece in pieces
-    )
+def _is_high(node: Node) -> bool:
+    """Whether it reaches above the letters."""
+    if isinstance(node, Token):
+        return node.text.endswith(HAT)
+    return isinstance(node, Fraction | Root) or (isinstance(node, Scripts) and bool(node.above))
 
 
-def _node(node: Node, link: Link | None, spaced: bool) -> str:
-    def html(row: Row) -> str:
-        return math_html(row, link, spaced)
-
-    match node:
-        case Value(variable, inside):
-            return link(variable, html(inside)) if link else html(inside)
-        case Scripts(base, above, below):
-            return html((base,)) + _scripts(above, below, link)
-        case Fraction(top, bottom, small):
-            kind = "frac small" if small else f"frac w{round(STEPS * (width((node,), spaced) - 0.2))}"
-            return f'<span class="{kind}">{html(top)}<span class="under">{html(bottom)}</span></span>'
-        case Root(inside) if is_tall(inside):  # The bar would run through the numerator.
-            return "√" + html((Brackets("(", inside, ")"),))
-        case Root(inside):
-            return f'√<span class="root">{html(inside)}</span>'
-        case Brackets(opening, inside, closing):
-            bracket = '<span class="tall">{}</span>' if node.tall else "{}"
-            return bracket.format(opening) + html(inside) + bracket.format(closing)
-        case Matrix():
-            columns = ("\n".join(map(html, column)) for column in node.columns)
-            cells = "".join(f'<span class="column">{column}</span>' for column in columns)
-            left, right = (f'<span class="{side} r{len(node.rows)}"></span>' for side in ("left", "right"))
-            return f'<span class="m">{left}{cells}{right}</span>'
-    raise TypeError(node)
-
-
-def _scripts(above: Row, below: Row, link: Link | None) -> str:
-    """Stacked by setting the wider one second, and stepping it back over the narrower."""
-    raised, lowered = math_html(above, link, spaced=False), math_html(below, link, spaced=False)
-    if not (above and below):
-        return f"<sup>{raised}</sup>" if above else f"<sub>{lowered}</sub>"
-    over, under = width(above, False) + LEAN, width(below, False)
-    if over <= under:
-        return f'<sup>{raised}</sup><sub class="b{round(over * STEPS)}">{lowered}</sub>'
-    return f'<sub>{lowered}</sub><sup class="b{round(under * STEPS)}">{raised}</sup>'
+def _is_above_any_bar(node: Node) -> bool:
+    if isinstance(node, Scripts):
+        return any(map(_is_high, walk(node.above)))
+    return isinstance(node, Root) or (isinstance(node, Fraction) and not node.small)

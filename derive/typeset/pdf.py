@@ -104,12 +104,10 @@ def warm_up() -> None:
 
 def pdf_bytes(html: str) -> bytes:
     weasyprint = load_weasyprint()
-    from derive.typeset.paper import for_paper
-
     fonts = weasyprint.text.fonts.FontConfiguration()
     embedded_only = weasyprint.urls.URLFetcher(allowed_protocols=["data"])
     with _font_folder() as fonts._folder:
-        page = weasyprint.HTML(string=for_paper(html), url_fetcher=embedded_only)
+        page = weasyprint.HTML(string=html, url_fetcher=embedded_only)
         # The fonts are already cut to size, and cutting them again would need another system library.
         pdf: bytes = page.write_pdf(font_config=fonts, full_fonts=True)
     return pdf

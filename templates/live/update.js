@@ -2,13 +2,31 @@
 
 // Changes only what differs, so focus, folds and sideways scrolling survive, and little is laid out again.
 function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+  if (old.isEqualNode(fresh) || (isSpoken(old) && isSpoken(fresh))) return;
   if (old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.data = fresh.data);
   if (old.hasAttributes() || fresh.hasAttributes()) patchAttributes(old, fresh);
   const olds = childrenOf(old), news = childrenOf(fresh);
   news.forEach((node, i) => (i < olds.length ? patch(olds[i], node) : old.append(node)));
   olds.slice(news.length).forEach((node) => node.remove());
+}
+
+const isSpoken = (node) => node.className === "spoken";
+
+// MathML is unseen, and has more elements than all the rest. So it follows once the new numbers are in view.
+const MATHML = /(<math .*?<\/math>)/;
+const BATCH = 100; // formulas between two chances for the reader to type
+const mathmlIn = new WeakMap();
+let speaking;
+
+function speak(formulas, holders = document.querySelectorAll(".spoken"), start = 0) {
+  for (let i = start; i < Math.min(start + BATCH, holders.length); i++) {
+    if (mathmlIn.get(holders[i]) === formulas[i]) continue;
+    holders[i].innerHTML = formulas[i];
+    mathmlIn.set(holders[i], formulas[i]);
+  }
+  if (start + BATCH < holders.length) speaking = setTimeout(speak, 0, formulas, holders, start + BATCH);
+  else markScrollers();
 }
 
 function childrenOf(parent) {
@@ -29,7 +47,8 @@ function patchAttributes(old, fresh) {
 
 const blocksIn = (root) => [...root.querySelectorAll("h1, h2, h3, h4, p, tr, figure")];
 // New numbers leave a block the same block.
-const keyOf = (block) => block.id || block.nodeName + block.textContent.replace(/[\d\s.−=≈()]/g, "");
+const keyOf = (block) => block.id || block.nodeName + seenText(block).replace(/[\d\s.−=≈()]/g, "");
+const seenText = (node) => (isSpoken(node) ? "" : node.data ?? childrenOf(node).map(seenText).join(""));
 
 // Notes the blocks in view, and returns a function that puts the first that still exists back where it was.
 // A remark may come or go and the language may change, so the blocks above are noted too.
@@ -55,7 +74,9 @@ function notePlace() {
 async function showPage(html) {
   // The style sheet with the fonts is most of the text, so it goes round the parser.
   const start = html.indexOf("<style>") + "<style>".length, end = html.indexOf("</style>", start);
-  const fresh = new DOMParser().parseFromString(html.slice(0, start) + html.slice(end), "text/html");
+  const body = html.lastIndexOf("<body>"), pieces = html.slice(body).split(MATHML);
+  const seen = pieces.filter((_, i) => i % 2 === 0).join(""), formulas = pieces.filter((_, i) => i % 2);
+  const fresh = new DOMParser().parseFromString(html.slice(0, start) + html.slice(end, body) + seen, "text/html");
   const sheet = document.querySelector("style"), css = html.slice(start, end);
   const restore = notePlace();
   document.documentElement.lang = fresh.documentElement.lang;
@@ -66,6 +87,8 @@ async function showPage(html) {
   patch(document.body, fresh.body);
   redrawDock();
   restore();
+  clearTimeout(speaking);
+  speaking = setTimeout(speak, 50, formulas);
   // New characters bring new fonts, which move the text once more.
   if (document.fonts.status === "loading") await document.fonts.ready.then(restore);
 }
