@@ -26,7 +26,7 @@ def test_a_line_written_as_tex_reads_back_as_it_was(source):
 @pytest.mark.parametrize(
     ("written_as", "along_the_line"),
     [
-        (r"\tfrac{1}{2}(a - b)^{2}", "1/2(a − b)^2"),
+        (r"\tfrac{1}{2}(a - b)^{2}", "(1/2)(a − b)^2"),
         (r"\frac{a + b}{\sqrt{c}}", "(a + b)/√(c)"),
         (r"-x_{1} \times 3{\times}3", "−x_1 × 3×3"),
         (r"\begin{bmatrix}1 & 2 \\ 3 & 4\end{bmatrix}", "[1, 2; 3, 4]"),

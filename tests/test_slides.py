@@ -18,7 +18,6 @@ from derive.formats import files
 from derive.maths.tex import tex
 from derive.maths.tree import EQUAL
 from derive.typeset.fonts import missing
-from derive.typeset.pdf import pdf_bytes
 
 LANGUAGES = ["en", "zh"]
 HOSTILE = "</style><script>document.title='run'</script> **b** $x$ <img src=x> {{ 1 }} &amp;"
@@ -124,7 +123,8 @@ def test_the_pdf_is_clean(name, language, caplog):
     need_module("weasyprint")
     slides = slides_of(SOURCES[name], language=language)
     with caplog.at_level(logging.WARNING):
-        printed = pdf_bytes(page_of(SOURCES[name], language=language))
+        made = dict(files(handbook_of(SOURCES[name]), "net", ["slides"], [language]))
+        printed = made[f"net.{language}.slides.pdf"]()
     assert not caplog.messages
     with pdfplumber.open(io.BytesIO(printed)) as pdf:
         assert [(page.width, page.height) for page in pdf.pages] == [(960, 540)] * (1 + len(slides))

@@ -36,6 +36,7 @@ class Label(NamedTuple):
     style: str
     maths: Row  # for a format that sets its own mathematics
     size: float
+    said: Row  # in the figure's text alternative, where its place tells nothing
 
 
 def number(working: Working, variable: Variable) -> Row:
@@ -57,12 +58,25 @@ class Drawing:
     labels: list[Label] = field(default_factory=list)
 
     def label(
-        self, x: float, y: float, maths: Row, style: str = "ink", size: float = SIZE, at: float = 0.5
+        self,
+        x: float,
+        y: float,
+        maths: Row,
+        style: str = "ink",
+        size: float = SIZE,
+        at: float = 0.5,
+        said: Row | None = None,
     ) -> None:
         """Centred on `y`. `at` is the part of its length that lies left of `x`."""
         left = x - at * length(maths, size)
         box = Box(left, y - 0.6 * size, left + length(maths, size), y + 0.6 * size)
-        self.labels.append(Label(runs(maths, left, y + 0.32 * size, size), box, style, maths, size))
+        placed = runs(maths, left, y + 0.32 * size, size)
+        self.labels.append(Label(placed, box, style, maths, size, maths if said is None else said))
+
+    @property
+    def alternative(self) -> str:
+        """What the labels say, in the order of drawing, for those who cannot see the figure."""
+        return "; ".join(tree.plain(label.said).strip() for label in self.labels if label.said)
 
     def _add(self, template: str, points: list[Point], style: str, name: str = "") -> None:
         heights = [y for _, y in points]

@@ -149,7 +149,16 @@ class Diagram:
                 port = y + (j - (len(starts) - 1) / 2) * LINE
                 drawing.curve((x0 + RADIUS, y0), (right - column.ports, port), "edge", name)
                 drawing.line([(right, port), (x - RADIUS, y)], "edge", name)
-                drawing.label(right - column.ports / 2, port, column.edges[i, j], style)
+                value = column.edges[i, j]
+                said = (*self._edge_symbol(column, i, j), COLON, *value)
+                drawing.label(right - column.ports / 2, port, value, style, said=said)
+
+    def _edge_symbol(self, column: Column, unit: int, source: int) -> Row:
+        assert column.layer
+        weight = column.layer.weights[unit][source]
+        return self._working.notation.symbol(
+            self._sample.gradient(weight) if self._kind == "gradients" else weight
+        )
 
     def _units(self, drawing: Drawing, column: Column, x: float, ys: dict[int, float]) -> None:
         for unit, y in ys.items():

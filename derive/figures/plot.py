@@ -6,13 +6,14 @@ import gmpy2
 from gmpy2 import mpq
 
 from derive.figures.drawing import Drawing, length
-from derive.maths.tree import Row, numeral, scripted
+from derive.maths.tree import ABOUT, COMMA, EQUAL, Row, Token, joined, numeral, scripted
 from derive.values.arithmetic import Number
 from derive.values.rounding import in_full, significant
 
 WIDTH, HEIGHT = 330, 115
 TOP, BOTTOM = 20, 18
 TICKS = 6
+SAID = 5  # evenly spaced points in the text alternative
 
 
 class Axis:
@@ -59,14 +60,14 @@ class Plot:
         for part, text in self._up.labels():
             y = TOP + HEIGHT * (1 - part)
             drawing.line([(left, y), (left + WIDTH, y)], "grid")
-            drawing.label(left - 5, y, text, at=1)
+            drawing.label(left - 5, y, text, at=1, said=())
         for part, text in self._across.labels():
             x = left + WIDTH * part
             drawing.line([(x, TOP + HEIGHT), (x, TOP + HEIGHT + 3)], "flow")
-            drawing.label(x, TOP + HEIGHT + 10, text)
+            drawing.label(x, TOP + HEIGHT + 10, text, said=())
         drawing.line([(left, TOP), (left, TOP + HEIGHT), (left + WIDTH, TOP + HEIGHT)], "flow")
-        drawing.label(left, 8, up, size=10)
-        drawing.label(left + WIDTH + 14, TOP + HEIGHT - 3, across, size=10)
+        drawing.label(left, 8, up, size=10, said=_course(points, across, up))
+        drawing.label(left + WIDTH + 14, TOP + HEIGHT - 3, across, size=10, said=())
         drawing.line([self._at(x, y) for x, y in points], "curve")
 
     def _at(self, x: Number, y: Number) -> tuple[float, float]:
@@ -78,3 +79,16 @@ class Plot:
 
     def mark(self, x: Number, y: Number) -> None:
         self._drawing.circle(*self._at(x, y), 3, "dot")
+
+
+def _course(points: list[tuple[Number, Number]], across: Row, up: Row) -> Row:
+    """The curve for those who cannot see it: a few of its points, with the lowest and the highest."""
+    spaced = (points[(len(points) - 1) * i // (SAID - 1)] for i in range(SAID))
+    extremes = (pick(points, key=lambda point: point[1]) for pick in (min, max))
+    pairs = ((*_stated(across, x), COMMA, *_stated(up, y)) for x, y in sorted({*spaced, *extremes}))
+    return joined(Token("comma", ";"), pairs)
+
+
+def _stated(symbol: Row, value: Number) -> Row:
+    exact = in_full(value, 6)
+    return (*symbol, EQUAL if exact else ABOUT, *numeral((exact or significant(value, 3)).text))

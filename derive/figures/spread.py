@@ -2,8 +2,9 @@
 
 from derive.equations.layers import Layer
 from derive.equations.variable import rows
-from derive.figures.drawing import Drawing, length
+from derive.figures.drawing import Drawing, length, number
 from derive.figures.plot import Axis
+from derive.maths.tree import COMMA, Token, joined
 from derive.values.rounding import as_ratio
 from derive.working.lines import Working
 
@@ -21,16 +22,17 @@ def spread(working: Working, layer: Layer) -> list[Drawing]:
     drawing, levels = Drawing(left + WIDTH + 24, 2 * PITCH + 32), [10.0 + i * PITCH for i in range(3)]
     for part, text in axis.labels():
         drawing.line([(left + WIDTH * part, 4), (left + WIDTH * part, levels[-1] + 6)], "grid")
-        drawing.label(left + WIDTH * part, levels[-1] + 14, text)
+        drawing.label(left + WIDTH * part, levels[-1] + 14, text, said=())
     tracks = [
         [(left + WIDTH * axis.part(v), y) for v, y in zip(entry, levels, strict=True)]
         for entry in zip(*values, strict=True)
     ]
     for track in tracks:
         drawing.line(track, "level")
-    for name, y in zip(names, levels, strict=True):
+    for name, y, stage in zip(names, levels, stages, strict=True):
         drawing.line([(left, y), (left + WIDTH, y)], "flow")
-        drawing.label(0, y, name, size=10, at=0)
+        dots = joined(COMMA, (number(working, entry) for entry in stage))
+        drawing.label(0, y, name, size=10, at=0, said=(*name, Token("comma", ":"), *dots))
     for x, y in (point for track in tracks for point in track):
         drawing.circle(x, y, 3, "dot")
     return [drawing]

@@ -164,7 +164,19 @@ def is_kind(node: Node, *kinds: Kind) -> bool:
 
 def plain(row: Row) -> str:
     """Along the line, for a text alternative."""
-    return "".join(map(_plain, row))
+    texts = list(map(_plain, row))
+    for position, node in enumerate(row[:-1]):
+        if _runs_into(node, row[position + 1]):
+            texts[position] = f"({texts[position]})" if isinstance(node, Fraction) else texts[position] + " "
+    return "".join(texts)
+
+
+def _runs_into(node: Node, after: Node) -> bool:
+    """Whether what follows would seem to be part of a denominator or a script."""
+    is_factor = not isinstance(after, Token) or after.kind in ("letter", "bold", "word", "number")
+    return (isinstance(node, Fraction) and (is_factor or after == THIN)) or (
+        isinstance(node, Scripts) and is_factor
+    )
 
 
 def _plain(node: Node) -> str:
@@ -176,10 +188,10 @@ def _plain(node: Node) -> str:
         case Token(kind, text):
             return " " if kind == "space" else text
         case Scripts(base, above, below):
-            scripts = (sign + _grouped(script) for sign, script in (("^", above), ("_", below)) if script)
-            return _plain(base) + "".join(scripts)
+            stem = f"({_plain(base)})" if isinstance(base, Fraction) else _plain(base)
+            return stem + (f"^{_closed(above)}" if above else "") + (f"_{_grouped(below)}" if below else "")
         case Fraction(top, bottom):
-            return f"{_grouped(top)}/{_grouped(bottom)}"
+            return f"{_grouped(top)}/{_closed(bottom)}"
         case Root(inside):
             return f"√({plain(inside)})"
         case Brackets(opening, inside, closing):
@@ -191,4 +203,13 @@ def _plain(node: Node) -> str:
 
 def _grouped(row: Row) -> str:
     has_operator = len(row) > 1 and any(is_kind(node, "plus", "times") for node in row)
-    return f"({plain(row)})" if has_operator else plain(row)
+    has_bar = any(isinstance(node, Fraction) or node == SLASH for node in row)
+    return f"({plain(row)})" if has_operator or has_bar else plain(row)
+
+
+def _closed(row: Row) -> str:
+    """A denominator or an exponent, bracketed unless it is one thing."""
+    while len(row) == 1 and isinstance(row[0], Value):
+        row = row[0].inside
+    is_product = sum(node not in (NEGATIVE, PARTIAL) and not is_kind(node, "plus") for node in row) > 1
+    return f"({plain(row)})" if is_product else _grouped(row)
