@@ -31,15 +31,18 @@ layers: [{units: 2, activation: gelu}, {units: 12, activation: softmax}]
 
 @cache
 def exported(form, source, language="en"):
-    """The files by name. What is to be printed is still HTML."""
+    """The files by name. What is to be printed is still HTML, and Markdown's parts are joined."""
     if form in OFFICE:
         need_module("resvg_py")
     made = files(handbook_of(source), "net", [form], [language])
-    return {name: data if isinstance(data, bytes) else data.args[0].encode() for name, data in made}
+    found = {name: data if isinstance(data, bytes) else data.args[0].encode() for name, data in made}
+    for name in [name for name in found if re.search(r"part\d+\.md$", name)]:
+        found[f"net.{language}.md"] += b"\n" + found.pop(name)
+    return found
 
 
 def untagged(markup):
-    visible = re.sub(r"(?s)<(style|script|svg|head)\b.*?</\1>", "", markup)
+    visible = re.sub(r"(?s)<(style|script|svg|head|math)\b.*?</\1>", "", markup)
     return html.unescape(re.sub(r"<[^>]*>", " ", visible))
 
 

@@ -2,14 +2,16 @@
 
 import html
 import re
+from itertools import pairwise
 from urllib.parse import unquote
 
 import pytest
 from exported import AUTHOR, LANGUAGES, NOTE, TITLE, WIDE, WORDY, exported
-from support import EXAMPLES, handbook_of, need_module, page_of
+from support import EXAMPLES, handbook_of, need_module
 
+from derive.document.nodes import Table
 from derive.document.text import text_of
-from derive.formats import files
+from derive.formats import files, md_parts
 from derive.formats.markdown import prose_md, text_md
 
 
@@ -29,13 +31,68 @@ def test_markdown_leaves_every_formula_alone(source, language):
     assert "$" not in re.sub(r"<p>\$\$\n[^$]+\n\$\$</p>|(?<=[ (>])\$(?! )[^$\n]+(?<! )\$(?!\w)", "", page)
     assert "**" not in page
     assert "|" not in page
-    assert page.count("<table") == page_of(source, language=language).count("<table")
+    tables = handbook_of(source).book(language).every(Table)
+    assert "".join(re.findall("(?s)<tbody>.*?</tbody>", page)).count("<tr>") == sum(
+        len(t.rows) for t in tables
+    )
 
 
 def test_every_link_leads_to_a_file_that_is_written_with_it():
     made = dict(files(handbook_of("reference"), "week (3) #1", ["md"], ["en"]))
-    page = on_github(made.pop("week (3) #1.en.md").decode())
-    assert {unquote(link) for link in re.findall(r'<img src="([^"#]+)"', page)} == set(made) != set()
+    pages = {name: on_github(data.decode()) for name, data in made.items() if name.endswith(".md")}
+    links = {
+        name: {unquote(link) for link in re.findall(r'(?:src|href)="([^"#]+)"', page)}
+        for name, page in pages.items()
+    }
+    assert set().union(*links.values()) == set(made)
+    names = list(pages)
+    assert names[0] == "week (3) #1.en.md" and len(names) > 1
+    assert links[names[0]] >= set(names[1:])
+    assert all(after in links[before] and before in links[after] for before, after in pairwise(names))
+
+
+def markdown_of(source, *settings, language="en"):
+    made = files(handbook_of(source, *settings), "net", ["md"], [language])
+    return [data.decode() for name, data in made if name.endswith(".md")]
+
+
+def charged(markdown):
+    """By GitHub's reported rule."""
+    return sum(1 + formula.count("{") for formula in re.findall(r"\$\$[^$]+\$\$|\$[^$\n]+\$", markdown))
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("source", EXAMPLES)
+def test_github_draws_every_part_whole(source, language):
+    assert 0 < max(map(charged, markdown_of(source, language=language))) <= 2000
+
+
+HUGE = {
+    "input": [1] * 12,
+    "target": [1] * 3,
+    "layers": [{"units": 14, "activation": "tanh"}, {"units": 3}],
+    "detail": "full",
+}
+
+
+@pytest.mark.parametrize("chapter", ["backward", "summary"])
+def test_a_huge_chapter_is_cut_and_loses_nothing(chapter, monkeypatch):
+    def numbers(texts):
+        return re.findall(r"\d+\.\d+", "".join(texts))
+
+    texts = markdown_of(HUGE, f"chapters=[{chapter}]")
+    assert sum(map(charged, texts)) > 2000 >= max(map(charged, texts))
+    for text in texts:
+        assert "|" not in on_github(text)  # Each piece of a table has its head.
+        assert not re.search(r"(?m)^(#.*|.*:)\n\n→", text)  # Nothing that leads up to more ends a file.
+    monkeypatch.setattr(md_parts, "BUDGET", 10**9)
+    (whole,) = markdown_of(HUGE, f"chapters=[{chapter}]")
+    assert numbers(texts) == numbers([whole])
+
+
+def test_a_short_handbook_is_one_file():
+    (text,) = markdown_of("reference", "chapters=[loss]")
+    assert ".md)" not in text
 
 
 def test_the_users_text_stays_text():

@@ -42,7 +42,7 @@ def folder(tmp_path_factory):
     for name, content in files(handbook_of(SMALL), "net", ["html", "slides"], ["en", "zh"]):
         if name.endswith(".html"):
             (folder / name).write_bytes(content)
-    live = Preview(config, lambda: config_of(SMALL), Derivation, None).page("en", {})
+    live = Preview(config, lambda: config_of(SMALL, "chapters=[forward]"), Derivation, None).page("en", {})
     (folder / "live.html").write_text(live, encoding="utf-8")
     as_html = ["--lang", "en", "--format", "html", "--out"]
     assert main(["exercise", str(config), "--variants", "1", *as_html, str(folder / "set")]) == 0
@@ -140,7 +140,7 @@ def test_a_copy_makes_sense(opened):
     assert (
         page.locator('p[id="L"]')
         .evaluate(COPY)
-        .startswith("L = (1/2)(ŷ − y)^2 ≈ 1/2 × (".replace("ŷ", "y\u0302"))
+        .startswith("L = (1/2) (ŷ − y)^2 ≈ 1/2 × (".replace("ŷ", "y\u0302"))
     )
     assert "[0.5, −0.2; 0.3, 0.8]" in page.locator("#forward .matrices").first.evaluate(COPY)
     assert re.search(r"\nW\^\(1\)_11\t0\.500\t", page.locator("#summary").evaluate(COPY))
@@ -188,5 +188,5 @@ def test_a_figures_alternative_gives_its_numbers():
     figures = {f.name: f.panels[0].alternative for f in handbook_of(REFERENCE).book("en").every(Figure)}
     assert "W^(1)_12: −0.2" in figures["weights"]
     assert "∂L/∂W^(3)_12: −0.059" in figures["gradients"]
-    assert figures["rate"].startswith("η = 0, L^+ ≈ 0.266; η = ")
+    assert figures["rate"].startswith("η = 0, L^+ ≈ 2.66×10^−1; η = ")
     assert f'aria-label="Figure 1.1: {figures["weights"]}"' in page_of(REFERENCE)

@@ -10,6 +10,10 @@ from derive.document.text import Formula
 
 
 def rendered(document: Document, templates: Templates, form: str, page: str = "", **helpers: Any) -> str:
+    return templates.fill(page or f"{form}/page", page_context(document, templates, form, **helpers))
+
+
+def page_context(document: Document, templates: Templates, form: str, **helpers: Any) -> dict[str, Any]:
     """The templates get the `document`, the `helpers`, and `blocks`, which writes a list of blocks."""
 
     def blocks(nodes: Sequence[Block]) -> str:
@@ -17,7 +21,7 @@ def rendered(document: Document, templates: Templates, form: str, page: str = ""
 
     context = {"document": document, "blocks": blocks, "is_formula": is_formula, **helpers}
     macros = templates.macros(f"{form}/blocks", context)
-    return templates.fill(page or f"{form}/page", context | {"write": macros})
+    return context | {"write": macros}
 
 
 def is_formula(cell: object) -> bool:
