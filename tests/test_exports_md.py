@@ -68,14 +68,14 @@ def test_github_draws_every_part_whole(source, language):
 
 
 HUGE = {
-    "input": [1] * 12,
+    "input": [1] * 18,
     "target": [1] * 3,
-    "layers": [{"units": 14, "activation": "tanh"}, {"units": 3}],
+    "layers": [{"units": 22, "activation": "tanh"}, {"units": 3}],
     "detail": "full",
 }
 
 
-@pytest.mark.parametrize("chapter", ["backward", "summary"])
+@pytest.mark.parametrize("chapter", ["backward", "appendix"])
 def test_a_huge_chapter_is_cut_and_loses_nothing(chapter, monkeypatch):
     def numbers(texts):
         return re.findall(r"\d+\.\d+", "".join(texts))

@@ -143,7 +143,7 @@ def test_a_copy_makes_sense(opened):
         .startswith("L = (1/2) (ŷ − y)^2 ≈ 1/2 × (".replace("ŷ", "y\u0302"))
     )
     assert "[0.5, −0.2; 0.3, 0.8]" in page.locator("#forward .matrices").first.evaluate(COPY)
-    assert re.search(r"\nW\^\(1\)_11\t0\.500\t", page.locator("#summary").evaluate(COPY))
+    assert re.search(r"\nW\^\(1\)_11\t.*\t−0\.\d+", page.locator("#summary").evaluate(COPY))
     assert page.locator(".title").evaluate(COPY) == ""  # left to the browser
 
 

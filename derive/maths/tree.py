@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from derive.equations.variable import Variable
@@ -166,7 +167,7 @@ def plain(row: Row) -> str:
     """Along the line, for a text alternative."""
     texts = list(map(_plain, row))
     for position, node in enumerate(row[:-1]):
-        if _runs_into(node, row[position + 1]):
+        if isinstance(node, (Fraction, Scripts)) and _runs_into(node, row[position + 1]):
             texts[position] = f"({texts[position]})" if isinstance(node, Fraction) else texts[position] + " "
     return "".join(texts)
 
@@ -174,11 +175,10 @@ def plain(row: Row) -> str:
 def _runs_into(node: Node, after: Node) -> bool:
     """Whether what follows would seem to be part of a denominator or a script."""
     is_factor = not isinstance(after, Token) or after.kind in ("letter", "bold", "word", "number")
-    return (isinstance(node, Fraction) and (is_factor or after == THIN)) or (
-        isinstance(node, Scripts) and is_factor
-    )
+    return is_factor or (isinstance(node, Fraction) and after == THIN)
 
 
+@lru_cache(maxsize=16384)
 def _plain(node: Node) -> str:
     match node:
         case Token("relation" | "plus" | "times", text):

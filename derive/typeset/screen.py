@@ -1,20 +1,35 @@
 """Mathematics for a screen: drawn for the eye, with unseen MathML before it for a screen reader.
 
 The drawing is hidden from a screen reader, all but its links, which it hears by their quantities' ids.
+Most symbols come again and again, and stay as they are when the live page is edited, so they are cached.
 """
 
 from collections.abc import Collection
 from functools import lru_cache
-from itertools import groupby
 
 from derive.equations.variable import Variable
-from derive.maths.tree import LOW_DOTS, NEGATIVE, Node, Row, Value, is_kind, walk
+from derive.maths.tree import LOW_DOTS, NEGATIVE, Node, Row, Token, Value, is_kind, parts
 from derive.typeset.glyphs import stretches
 from derive.typeset.html import Drawn
 from derive.typeset.mathml import mathml
 
-_HIDDEN = '<span aria-hidden="true">{}</span>'
-_DRAWN = Drawn()
+
+class _Cached(Drawn):
+    def piece(self, piece: str | Node, spaced: bool) -> str:
+        return _piece(piece, spaced)
+
+
+_DRAWN = _Cached()
+
+
+@lru_cache(maxsize=16384)
+def _piece(piece: str | Node, spaced: bool) -> str:
+    return Drawn.piece(_DRAWN, piece, spaced)
+
+
+@lru_cache(maxsize=16384)
+def _row(row: Row, spaced: bool = True) -> str:
+    return _DRAWN.row(row, spaced)
 
 
 class Screen:
@@ -23,13 +38,13 @@ class Screen:
         return f'<span class="spoken">{mathml(row)}</span>'
 
     def drawn(self, row: Row) -> str:
-        return _HIDDEN.format(_drawn(row))
+        return _hidden(_row(row))
 
     def formula(self, row: Row) -> str:
         return self._number(row) if _is_number(row) else self.spoken(row) + self.drawn(row)
 
     def _number(self, row: Row) -> str:
-        return _drawn(row)
+        return _row(row)
 
 
 class LinkedScreen(Screen, Drawn):
@@ -44,38 +59,41 @@ class LinkedScreen(Screen, Drawn):
 
     def row(self, row: Row, spaced: bool = True) -> str:
         if not _has_value(row):
-            return _HIDDEN.format(_drawn(row, spaced))
-        html = []
-        for has_value, pieces in groupby(stretches(row, spaced), _holds_value):
-            written = "".join([(self if has_value else _DRAWN).piece(piece, spaced) for piece in pieces])
-            html.append(written if has_value else _HIDDEN.format(written))
-        return "".join(html)
+            return _hidden(_row(row, spaced))
+        html, unlinked = "", ""
+        for piece in stretches(row, spaced):
+            if isinstance(piece, str) or not _holds_value(piece):
+                unlinked += _piece(piece, spaced)
+            else:
+                html += _hidden(unlinked) + self.piece(piece, spaced)
+                unlinked = ""
+        return html + _hidden(unlinked)
 
     def characters(self, text: str) -> str:
-        return _HIDDEN.format(_DRAWN.characters(text))
+        return _hidden(_piece(text, True))
 
     def value(self, value: Value, spaced: bool) -> str:
-        is_link = value.variable in self._anchored
-        heard = f' aria-label="{value.variable.id}"' if is_link else ' aria-hidden="true"'
-        return self._anchor(value.variable, heard, _drawn(value.inside, spaced))
+        return self._anchor(value.variable, _row(value.inside, spaced), is_in_formula=True)
 
     def _number(self, row: Row) -> str:
         match row:
             case (Value(variable, inside),):
-                return self._anchor(variable, "", _drawn(inside))
-        return _drawn(row)
+                return self._anchor(variable, _row(inside), is_in_formula=False)
+        return _row(row)
 
-    def _anchor(self, variable: Variable, attributes: str, number: str) -> str:
+    def _anchor(self, variable: Variable, number: str, is_in_formula: bool) -> str:
         """A given number has no line, nor has one that this book leaves unworked. Those lead nowhere."""
         self.quantities.add(variable)
         name = variable.id
-        target = f' href="#{name}"' if variable in self._anchored else ""
-        return f'<a data-of="{name}"{target}{attributes}>{number}</a>'
+        if variable in self._anchored:
+            attributes = f' href="#{name}"' + f' aria-label="{name}"' * is_in_formula
+        else:
+            attributes = ' aria-hidden="true"' * is_in_formula
+        return f'<a data-of="{name}"{attributes}>{number}</a>'
 
 
-@lru_cache(maxsize=16384)
-def _drawn(row: Row, spaced: bool = True) -> str:
-    return _DRAWN.row(row, spaced)
+def _hidden(html: str) -> str:
+    return html and f'<span aria-hidden="true">{html}</span>'
 
 
 def _is_number(row: Row) -> bool:
@@ -85,10 +103,10 @@ def _is_number(row: Row) -> bool:
     return all(is_kind(node, "number") or node in (NEGATIVE, LOW_DOTS) for node in row)
 
 
-@lru_cache(maxsize=16384)
 def _has_value(row: Row) -> bool:
-    return any(isinstance(node, Value) for node in walk(row))
+    return any(_holds_value(node) for node in row if type(node) is not Token)
 
 
-def _holds_value(piece: str | Node) -> bool:
-    return isinstance(piece, Value) or (not isinstance(piece, str) and _has_value((piece,)))
+@lru_cache(maxsize=16384)
+def _holds_value(node: Node) -> bool:
+    return isinstance(node, Value) or any(map(_has_value, parts(node)))

@@ -14,9 +14,12 @@ addEventListener("copy", (event) => {
 
   const copy = document.createElement("div");
   copy.append(range.cloneContents());
-  const formulas = copy.querySelectorAll(".spoken > math");
+  const formulas = copy.querySelectorAll(".spoken");
   if (!formulas.length) return;
-  for (const math of formulas) math.parentElement.parentElement.textContent = math.getAttribute("alttext");
+  for (const spoken of formulas) {
+    const math = (spoken.shadowRoot ?? spoken).querySelector("math"); // The live page has shadow trees.
+    if (math) spoken.parentElement.textContent = math.getAttribute("alttext");
+  }
   document.body.append(copy); // Only what is laid out has its line ends and tabs.
   event.clipboardData.setData("text/plain", copy.innerText.trim());
   event.clipboardData.setData("text/html", copy.innerHTML);

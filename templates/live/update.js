@@ -2,8 +2,8 @@
 
 // Changes only what differs, so focus, folds and sideways scrolling survive, and little is laid out again.
 function patch(old, fresh) {
-  if (old.isEqualNode(fresh) || (isSpoken(old) && isSpoken(fresh))) return;
-  if (old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeName !== fresh.nodeName || isSpoken(old) !== isSpoken(fresh)) return old.replaceWith(fresh);
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.data = fresh.data);
   if (old.hasAttributes() || fresh.hasAttributes()) patchAttributes(old, fresh);
   const olds = childrenOf(old), news = childrenOf(fresh);
@@ -11,9 +11,8 @@ function patch(old, fresh) {
   olds.slice(news.length).forEach((node) => node.remove());
 }
 
-const isSpoken = (node) => node.className === "spoken";
-
-// MathML is unseen, and has more elements than all the rest. So it follows once the new numbers are in view.
+// MathML is unseen, and has more elements than all the rest. So it follows once the new numbers are in view,
+// and stands in shadow trees, which `patch` need not compare.
 const MATHML = /(<math .*?<\/math>)/;
 const BATCH = 100; // formulas between two chances for the reader to type
 const mathmlIn = new WeakMap();
@@ -22,12 +21,14 @@ let speaking;
 function speak(formulas, holders = document.querySelectorAll(".spoken"), start = 0) {
   for (let i = start; i < Math.min(start + BATCH, holders.length); i++) {
     if (mathmlIn.get(holders[i]) === formulas[i]) continue;
-    holders[i].innerHTML = formulas[i];
+    (holders[i].shadowRoot ?? holders[i].attachShadow({ mode: "open", clonable: true })).innerHTML = formulas[i];
     mathmlIn.set(holders[i], formulas[i]);
   }
   if (start + BATCH < holders.length) speaking = setTimeout(speak, 0, formulas, holders, start + BATCH);
   else markScrollers();
 }
+
+const isSpoken = (node) => node.className === "spoken";
 
 function childrenOf(parent) {
   const children = [];
@@ -47,8 +48,7 @@ function patchAttributes(old, fresh) {
 
 const blocksIn = (root) => [...root.querySelectorAll("h1, h2, h3, h4, p, tr, figure")];
 // New numbers leave a block the same block.
-const keyOf = (block) => block.id || block.nodeName + seenText(block).replace(/[\d\s.−=≈()]/g, "");
-const seenText = (node) => (isSpoken(node) ? "" : node.data ?? childrenOf(node).map(seenText).join(""));
+const keyOf = (block) => block.id || block.nodeName + block.textContent.replace(/[\d\s.−=≈()]/g, "");
 
 // Notes the blocks in view, and returns a function that puts the first that still exists back where it was.
 // A remark may come or go and the language may change, so the blocks above are noted too.
@@ -79,7 +79,8 @@ async function showPage(html) {
   const fresh = new DOMParser().parseFromString(html.slice(0, start) + html.slice(end, body) + seen, "text/html");
   const sheet = document.querySelector("style"), css = html.slice(start, end);
   const restore = notePlace();
-  document.documentElement.lang = fresh.documentElement.lang;
+  // Even the same language, set again, would have every element styled anew.
+  if (document.documentElement.lang !== fresh.documentElement.lang) document.documentElement.lang = fresh.documentElement.lang;
   document.getElementById("page-dock")?.remove();
   document.title = fresh.title;
   if (sheet.textContent !== css) sheet.textContent = css;
