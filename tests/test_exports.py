@@ -42,6 +42,8 @@ def readable(name, data):
         return html.unescape(" ".join(re.findall(r'aria-label="([^"]*)"', text)))
     if name.endswith(("html", "pdf")):
         return untagged(text)
+    if name.endswith("md"):
+        return re.sub(r"(?m)^!\[.*", "", text)
     layout = r"(?s)\A.*\\tableofcontents|\\begin\{panel\}.*?\\end\{panel\}|\{[\d.]+em\}|\\sizebar\{.*?\}"
     return re.sub(layout, "", text) if name.endswith("tex") else text
 

@@ -226,7 +226,7 @@ def a_class(tmp_path_factory):
 
 def text_of(path):
     body = path.read_text(encoding="utf-8").partition("<body")[2]
-    return " ".join(re.sub(r"<[^>]*>", " ", body).split())
+    return " ".join(re.sub(r"<math.*?</math>|<[^>]*>", " ", body).split())
 
 
 def test_a_paper_that_fits_another_variant_is_pointed_out_and_does_not_follow_through(a_class):

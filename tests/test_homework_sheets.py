@@ -56,7 +56,7 @@ def problem_of(source, ask=USUAL, *settings):
 def statement(problem, language="en"):
     """What is printed before the first question, without the figure or any space."""
     page = html_of(problem.sheet(language, 1)).partition("<body>")[2].partition('<div class="questions">')[0]
-    text = html.unescape(re.sub(r"(?s)<svg.*?</svg>|<[^>]*>", "", page))
+    text = html.unescape(re.sub(r"(?s)<svg.*?</svg>|<math.*?</math>|<[^>]*>", "", page))
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 

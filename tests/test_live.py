@@ -14,6 +14,7 @@ from threading import Thread
 from typing import NamedTuple
 
 import pytest
+from listener import COPY, heard
 from playwright.sync_api import expect
 from support import EXAMPLES, REFERENCE, ROOT, config_of, handbook_of, run
 
@@ -25,6 +26,7 @@ from derive.formats import html
 from derive.live.panel import Panel
 from derive.live.preview import Preview
 from derive.live.server import MOST_BYTES, Server
+from derive.maths.tree import plain
 from derive.values.derivation import Derivation
 
 LARGE = "input: [1, 2]\ntarget: [1]\nlayers: [{units: 20, activation: relu}, {units: 12}, {units: 1}]\n"
@@ -202,7 +204,7 @@ def expect_loss(page, source, *settings):
     """The page's line for the loss after the step ends as a build's does."""
     handbook = handbook_of(source, *settings)
     line = handbook.working.line(handbook.derivation.ids["L@1"])
-    expect(page.locator('[id="L@1"]')).to_contain_text(re.match(r"[\d.]+", line.aside)[0])
+    expect(page.locator('[id="L@1"]')).to_contain_text(re.match(r"[\d.]+", plain(line.aside))[0])
 
 
 def top(page, name):
@@ -290,3 +292,14 @@ def test_a_large_network_is_edited_by_id(page):
     field(page, "b3[1]").fill("4")
     expect_loss(page, LARGE, "W2[12,20]=0.75", "b3[1]=4")
     expect(page.locator("details[open]")).to_have_count(1)
+
+
+def test_what_is_heard_and_copied_follows_an_edit(page):
+    field(page, "W1[1,1]").fill("0.625")
+    expect(page.locator('[id="z1[1]"] math')).to_have_attribute("alttext", re.compile("0.625"))
+    assert "= 0.625 × 1 +" in page.locator('[id="z1[1]"]').evaluate(COPY)
+    assert heard(page, '[id="z1[1]"]').count("0.625") == page.locator('[id="z1[1]"]').evaluate(COPY).count(
+        "0.625"
+    )
+    expect(page.locator("#appendix math").last).to_be_attached()
+    assert "TableRow(0.625 − 0.2)" in heard(page, "#forward .matrices .working p")

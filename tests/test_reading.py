@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from listener import COPY, heard
 from support import EXAMPLES, REFERENCE, as_seen, config_of, handbook_of, page_of
 
 from derive.commands import main
@@ -89,25 +90,6 @@ def test_axe_would_see_a_fault(opened):
     assert [name for name, _ in serious_faults(page)] == ["aria-hidden-focus"]
 
 
-def heard(page, selector):
-    """The browser's own tree for a screen reader, as nested text."""
-    session = page.context.new_cdp_session(page)
-    root = session.send("DOM.getDocument")["root"]["nodeId"]
-    found = session.send("DOM.querySelector", {"nodeId": root, "selector": selector})
-    element = session.send("DOM.describeNode", found)["node"]["backendNodeId"]
-    nodes = {node["nodeId"]: node for node in session.send("Accessibility.getFullAXTree")["nodes"]}
-
-    def said(node):
-        role, name = node["role"]["value"], node.get("name", {}).get("value", "").strip()
-        if role in ("StaticText", "link"):
-            return f"link({name})" if role == "link" else name
-        inside = " ".join(filter(None, (said(nodes[i]) for i in node["childIds"] if i in nodes)))
-        is_shape = role in ("MathMLFraction", "MathMLTableRow")
-        return f"{role.removeprefix('MathML')}({inside})" if is_shape else inside
-
-    return said(next(node for node in nodes.values() if node.get("backendDOMNodeId") == element))
-
-
 def test_a_screen_reader_gets_fractions_and_rows_and_nothing_twice(opened):
     page = opened("handbook")
     loss = heard(page, 'p[id="L"]')
@@ -125,14 +107,6 @@ def test_the_keyboard_follows_a_link_inside_a_formula(opened):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert page.locator(":target").get_attribute("id") == "z1[2]"
-
-
-COPY = """(element) => {
-  getSelection().selectAllChildren(element);
-  const event = new ClipboardEvent("copy", { clipboardData: new DataTransfer(), bubbles: true });
-  element.dispatchEvent(event);
-  return event.clipboardData.getData("text/plain");
-}"""
 
 
 def test_a_copy_makes_sense(opened):

@@ -14,7 +14,7 @@ from derive.deck.pictures import Map
 from derive.deck.sections import Results, Words
 from derive.document.nodes import Worked
 from derive.document.text import plain
-from derive.formats import files
+from derive.formats import WEASYPRINT, files
 from derive.maths.tex import tex
 from derive.maths.tree import EQUAL
 from derive.typeset.fonts import missing
@@ -123,7 +123,7 @@ def test_the_pdf_is_clean(name, language, caplog):
     need_module("weasyprint")
     slides = slides_of(SOURCES[name], language=language)
     with caplog.at_level(logging.WARNING):
-        made = dict(files(handbook_of(SOURCES[name]), "net", ["slides"], [language]))
+        made = dict(files(handbook_of(SOURCES[name]), "net", ["slides"], [language], WEASYPRINT))
         printed = made[f"net.{language}.slides.pdf"]()
     assert not caplog.messages
     with pdfplumber.open(io.BytesIO(printed)) as pdf:
@@ -207,7 +207,7 @@ def test_the_users_text_stays_text(page, tmp_path):
     load(page, tmp_path, page_of(dense(2, 2, 2, 2, 2, 1, title=HOSTILE, author=HOSTILE, notes=notes)))
     assert page.title() == page.locator("h1").text_content() == HOSTILE
     assert [note.endswith(HOSTILE) for note in page.locator(".note").all_text_contents()] == [True] * 4
-    assert page.locator("script, img").count() == 1
+    assert page.locator("body script, img").count() == 1
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

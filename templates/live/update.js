@@ -14,7 +14,7 @@ function patch(old, fresh) {
 // MathML is unseen, and has more elements than all the rest. So it follows once the new numbers are in view,
 // and stands in shadow trees, which `patch` need not compare.
 const MATHML = /(<math .*?<\/math>)/;
-const BATCH = 100; // formulas between two chances for the reader to type
+const BATCH = 40; // formulas between two chances for the reader to type
 const mathmlIn = new WeakMap();
 let speaking;
 
