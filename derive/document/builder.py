@@ -87,8 +87,8 @@ class Builder:
         """The lecturer's words are plain text, never markup."""
         return self.add(Paragraph((own_words,), "note", text_of(self._say.note_word(about))))
 
-    def card(self, title: str, formulas: Iterable[Row | str] = (), *, caller: Body) -> str:
-        return self.add(nodes.Card(text_of(title), _formulas(formulas), self._gathered(caller)))
+    def card(self, title: str, formulas: Iterable[Row | str] = (), name: str = "", *, caller: Body) -> str:
+        return self.add(nodes.Card(text_of(title), _formulas(formulas), self._gathered(caller), name))
 
     def callout(self, *, caller: Body) -> str:
         return self.add(nodes.Callout(self._gathered(caller)))

@@ -87,7 +87,8 @@ class Handbook:
         with self.templates.blaming():
             refuse_printed(self.templates.fill(template, context))
         tag, author = context["say"].tag, self.config.author
-        return Document(language, tag, title, author, self.figures, label, cover, put.opening, put.chapters)
+        contents = put.opening, put.chapters, self.context(language)
+        return Document(language, tag, title, author, self.figures, label, cover, *contents)
 
     def _context(self, language: str) -> Mapping[str, Any]:
         context: dict[str, Any] = self._for_any_language | {"language": language}
@@ -109,6 +110,7 @@ class Handbook:
             "check": derivation.check,
             "training": derivation.training,
             "settings": list(settings(self.config.optimizer)),
+            "working": working,
             "facts": self.facts,
             "figures": self.figures,
             "detail": Detail(derivation),

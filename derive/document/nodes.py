@@ -5,9 +5,9 @@ A writer has one macro for each kind of block, named as the class is, in lower c
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from derive.document.text import Formula, StepHeading, Strong, Text
 from derive.equations.variable import Variable
@@ -79,6 +79,7 @@ class Table:
     caption: Text = ()
     label: str = ""  # Table 2.1
     verdicts: Sequence[str] = ()  # of each row, in a student's feedback
+    name: str = ""  # of one that a lecture shows too
 
     @property
     def has_heads(self) -> bool:
@@ -100,6 +101,7 @@ class Card:
     title: Text
     formulas: Sequence[Row]
     blocks: Sequence[Block]
+    name: str = ""  # of the idea, by which a lecture finds its picture
 
 
 @dataclass(frozen=True)
@@ -180,6 +182,8 @@ class Document:
     cover: Cover | None = None
     opening: Sequence[Block] = ()
     chapters: Sequence[Chapter] = field(default_factory=list)
+    # What its templates knew, for a writer that has words and figures of its own.
+    context: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def every(self, kind: type[Kind]) -> Iterator[Kind]:
         """The blocks of one kind, wherever they stand, in reading order."""

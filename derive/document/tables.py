@@ -1,6 +1,7 @@
 """The handbook's tables. Their heads and captions are the language's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from derive.document.nodes import Cell, Column, ColumnKind, Table
@@ -49,6 +50,11 @@ def _cell(value: Any, kind: ColumnKind) -> Cell:
     return text_of(value)
 
 
+def named(build: Callable[..., Table]) -> Callable[..., Table]:
+    """The table takes its method's name, by which a lecture knows it."""
+    return lambda *arguments: replace(build(*arguments), name=build.__name__)
+
+
 class Tables:
     def __init__(self, working: Working, facts: Facts, detail: Detail, say: Any) -> None:
         self._facts, self._detail, self._say = facts, detail, say
@@ -79,6 +85,7 @@ class Tables:
         caption = self._say.entries_table(block, corner[-1] != whole[-1])
         return table(["", *heads], [MATHS, *[NUMBER] * len(heads)], rows, caption)
 
+    @named
     def variables(self) -> Table:
         graph, say = self._network.layers[0], self._say
         rows = [
@@ -91,6 +98,7 @@ class Tables:
         ]
         return table(say.variables_heads, [MATHS, NUMBER, TEXT], rows, say.variables_table())
 
+    @named
     def batch(self) -> Table:
         say, samples = self._say, self._network.samples
         rows = [self._sample_row(sample, sample.inputs) for sample in self._detail.listed(samples)]
@@ -138,6 +146,7 @@ class Tables:
         heads = [say.parameter_word(), *map(say.sample_name, samples)]
         return table(heads, [MATHS, *[NUMBER] * len(samples)], rows, say.sample_gradients_table(samples))
 
+    @named
     def moments(self, sample: Sample, layer: Layer) -> Table:
         """Each time step's share of the gradient of one weight from each matrix."""
         weights = {p.role: p for p in reversed(self._detail.parameters(layer)) if not p.is_bias}
@@ -150,6 +159,7 @@ class Tables:
                 rows.append([name, time, *factors, self._print.figure(moment.share), moment.bar])
         return table(self._say.moments_heads, [MATHS, *[NUMBER] * 4, BAR], rows, self._say.moments_table())
 
+    @named
     def gradients(self, layer: Layer) -> Table:
         say, facts, shown, rows = self._say, self._facts.gradients, self._print.shown, []
         for parameter in self._detail.listed(layer.trained):
@@ -164,6 +174,7 @@ class Tables:
             say.summary_heads, kinds, rows, say.summary_table(layer) + say.shortened(rows, layer.trained)
         )
 
+    @named
     def trend(self) -> Table:
         facts, rows = self._facts.gradients, []
         for weight in facts.by_layer:
@@ -173,6 +184,7 @@ class Tables:
             )
         return table(self._say.trend_heads, [NUMBER, MATHS, NUMBER, BAR], rows, self._say.trend_table())
 
+    @named
     def shares(self) -> Table:
         """Where paths meet."""
         skips, sample, rows = self._facts.skips, self._network.samples[0], []
@@ -204,6 +216,7 @@ class Tables:
         caption = say.update_table(step) + say.shortened(rows, network.parameters)
         return table(heads, [MATHS, *[NUMBER] * (len(heads) - 1)], rows, caption)
 
+    @named
     def before_and_after(self) -> Table:
         say, network = self._say, self._network
         compared = [("", node) for node in network.layers[0].sums[:-1]] if self._config.formulas else []
@@ -220,6 +233,7 @@ class Tables:
         rows = [[word, self._print.sym(v), shown(v), shown(v.after())] for word, v in compared]
         return table(say.compare_heads, [TEXT, MATHS, NUMBER, NUMBER], rows, say.compare_table(samples))
 
+    @named
     def differences(self) -> Table:
         say, rows = self._say, []
         for place, comparison in enumerate(self._derivation.check.comparisons, 1):
@@ -228,6 +242,7 @@ class Tables:
             rows.append([name, *slopes, say.verdict(comparison.sides)])
         return table(say.differences_heads, [MATHS, NUMBER, NUMBER, TEXT], rows, say.differences_table())
 
+    @named
     def rerun(self, layer: Layer, effects: Sequence[Effect]) -> Table:
         rows = []
         for effect in effects:
@@ -243,6 +258,7 @@ class Tables:
         rows = [[step, self._print.shown(objective.after(step))] for step in self._facts.outcome.milestones]
         return table([say.steps_word(), say.objective_word()], [NUMBER, NUMBER], rows, say.training_table())
 
+    @named
     def predictions(self) -> Table:
         """At the start of a long run, and at its end."""
         say, samples, rows = self._say, self._network.samples, []
@@ -253,6 +269,7 @@ class Tables:
         heads = say.final_heads[: len(rows[0])]
         return table(heads, [MATHS] * len(heads), rows, say.final_table() + say.shortened(rows, samples))
 
+    @named
     def review(self) -> Table:
         return table(self._say.review_heads, [HEADING, TEXT, TEXT], self._say.review)
 

@@ -91,10 +91,10 @@ class Drawing:
         middle = (start[0] + end[0]) / 2
         self._add("M{}C{} {} {}", [start, (middle, start[1]), (middle, end[1]), end], style, name)
 
-    def arrow(self, points: list[Point], style: str) -> None:
+    def arrow(self, points: list[Point], style: str, name: str = "") -> None:
         (x0, y0), (x, y) = points[-2:]
         dx, dy = (4.5 * part / hypot(x - x0, y - y0) for part in (x - x0, y - y0))
-        self.line([*points[:-1], (x - dx, y - dy)], style)
+        self.line([*points[:-1], (x - dx, y - dy)], style, name)
         corners = [(x - dx + side * dy, y - dy - side * dx) for side in (0.42, -0.42)]
         self._add("M{}L{}L{}Z", [(x, y), *corners], f"{style}_head")
 

@@ -1,4 +1,4 @@
-"""The network as units and edges, with its weights, its values or its gradients.
+"""The network as units and edges, with its weights, its values or its gradients, or as a bare map.
 
 Each unit's incoming edges pass through a column of labels in front of it. Every label has a slot of its
 own there, so none can overlap.
@@ -31,6 +31,10 @@ class Column(NamedTuple):
     ports: float
 
 
+def skip_name(layer: Layer) -> str:
+    return f"skip→{layer.number}"
+
+
 class Diagram:
     def __init__(self, working: Working, kind: str) -> None:
         self._working, self._kind = working, kind
@@ -54,7 +58,7 @@ class Diagram:
         units = [*range(count)] if count <= MOST_UNITS else [*range(MOST_UNITS - 2), None, count - 1]
         notes = {unit: self._notes(layer, outputs[unit], unit) for unit in units if unit is not None}
         edges = {}
-        if layer and self._kind != "values" and count * len(layer.inputs) <= MOST_LABELS:
+        if layer and self._kind in ("weights", "gradients") and count * len(layer.inputs) <= MOST_LABELS:
             shown = self._sample.gradient if self._kind == "gradients" else lambda weight: weight
             if max(count, len(layer.inputs)) <= MOST_UNITS:
                 rows = enumerate(layer.weights)
@@ -68,6 +72,8 @@ class Diagram:
 
     def _notes(self, layer: Layer | None, output: Variable, unit: int) -> list[Row]:
         letters = self._working.notation.letters
+        if self._kind == "map":
+            return []
         if layer is None:
             return [number(self._working, output)]
         if self._kind == "weights":
@@ -79,7 +85,7 @@ class Diagram:
         return [(*letters[role], COLON, *number(self._working, variable)) for role, variable in named.items()]
 
     def _is_off(self, layer: Layer | None, unit: int) -> bool:
-        rectified = layer and layer.spec.activation == "relu" and self._kind != "weights"
+        rectified = layer and layer.spec.activation == "relu" and self._kind in ("values", "gradients")
         return bool(layer and rectified and self._working.derivation[layer.sums[unit]] < 0)
 
     def _width(self, first: int, last: int) -> float:
@@ -115,7 +121,8 @@ class Diagram:
             xs.append(x)
             before, drawing.width = ys, x + column.half
         for lane, (source, end) in enumerate(sorted(skips, key=lambda skip: skip[0] - skip[1])):
-            self._skip(drawing, xs, (source - first, end - first), 6 + lane * LANE, top - 22)
+            name = skip_name(self._sample.layers[end - 1])
+            self._skip(drawing, xs, (source - first, end - first), 6 + lane * LANE, top - 22, name)
         drawing.height = top + height
         return drawing
 
@@ -172,7 +179,7 @@ class Diagram:
                 drawing.label(x, y + RADIUS + 7 + row * LINE, note, ink)
 
     def _skip(
-        self, drawing: Drawing, xs: list[float], ends: tuple[int, int], lane: float, foot: float
+        self, drawing: Drawing, xs: list[float], ends: tuple[int, int], lane: float, foot: float, name: str
     ) -> None:
         """A skip that starts or ends in another panel runs to this one's edge."""
         source, end = ends
@@ -185,4 +192,4 @@ class Diagram:
             drawing.label(xs[end], foot - 0.5, (PLUS,), size=9)
         else:
             points.append((drawing.width, lane))
-        drawing.arrow(points[::-1] if self._kind == "gradients" else points, "skip")
+        drawing.arrow(points[::-1] if self._kind == "gradients" else points, "skip", name)

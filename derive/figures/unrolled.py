@@ -11,6 +11,11 @@ GAP = 52
 RISE = 34
 
 
+def arrow_name(role: str, time: int | None) -> str:
+    """Of the arrow by which these weights feed a time step, counted from 0."""
+    return "" if time is None else f"{role}→{time}"
+
+
 def unrolled(working: Working, layer: Layer, back: bool) -> list[Drawing]:
     """With the states' values, or with their gradients."""
     notation, sample = working.notation, working.derivation.network.samples[0]
@@ -32,13 +37,13 @@ def unrolled(working: Working, layer: Layer, back: bool) -> list[Drawing]:
         x = 2 + place * pitch + (pitch - GAP) / 2
         if place:
             ends = [(x - pitch + (pitch - GAP) / 2 + 2, middle), (x - (pitch - GAP) / 2 - 2, middle)]
-            drawing.arrow(ends[::-1] if back else ends, "back" if back else "flow")
+            drawing.arrow(ends[::-1] if back else ends, "back" if back else "flow", arrow_name("U", t))
             drawing.label(x - pitch / 2, middle - 9, recurrent, size=9)
         if t is None:
             drawing.label(x, middle, (DOTS,), size=11)
             continue
         states[t].draw(drawing, x - states[t].width / 2, 18, "back" if back else "ink")
-        drawing.arrow([(x, floor + RISE), (x, floor)], "flow")
+        drawing.arrow([(x, floor + RISE), (x, floor)], "flow", arrow_name("W", t))
         drawing.label(x + 4, floor + RISE / 2, weights, size=9, at=0)
         below = inputs[t]._replace(title=())
         below.draw(drawing, x - below.width / 2, floor + RISE)
