@@ -121,6 +121,14 @@ def test_a_copy_makes_sense(opened):
     assert page.locator(".title").evaluate(COPY) == ""  # left to the browser
 
 
+def test_a_triple_click_takes_a_whole_paragraph_with_its_formulas(opened):
+    page = opened("handbook")
+    paragraph = page.locator("#concepts .card p:has(math)").first
+    paragraph.click(click_count=3, position={"x": 5, "y": 10})
+    assert paragraph.evaluate("p => getSelection().containsNode(p.lastChild)")
+    assert paragraph.evaluate("p => getSelection().containsNode(p.firstChild)")
+
+
 @pytest.mark.parametrize(
     ("formula", "copied"),
     [

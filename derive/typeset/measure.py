@@ -25,6 +25,7 @@ def width(row: Row, spaced: bool = True) -> float:
     return sum(_width(piece, spaced) for piece in stretches(row, spaced))
 
 
+@lru_cache(maxsize=32768)
 def _width(piece: str | Node, spaced: bool) -> float:
     match piece:
         case str():

@@ -1,16 +1,16 @@
 // A drawn fraction would be copied as two lines, and a matrix column by column. So a copy takes each formula's text.
 addEventListener("copy", (event) => {
   const selection = getSelection();
-  if (selection.isCollapsed || selection.anchorNode === selection.focusNode && selection.anchorNode.data) return;
+  if (selection.isCollapsed) return;
   const range = selection.getRangeAt(0).cloneRange();
-  const formulaAround = (node) => (node.closest ? node : node.parentElement).closest(":has(> .spoken)");
+  if (range.commonAncestorContainer instanceof Text) return; // a word or a number, and no more
+  const formulaAround = (node) => (node instanceof Text ? node.parentElement : node).closest(":has(> .spoken)");
   const first = formulaAround(range.startContainer), last = formulaAround(range.endContainer);
-  const common = range.commonAncestorContainer;
-  if ((common.closest ? common : common.parentElement).closest("a[data-of]")) return; // one number
-  // A triple click ends at the very start of the next line, which is not wanted.
-  const touchesLast = last && (last === first || range.endOffset > 0 || range.endContainer.data);
+  // A selection may end at the very start of the next line, which is not wanted.
+  const touchesLast = last && (last === first || range.endOffset > 0 || range.endContainer instanceof Text);
   if (first) range.setStartBefore(first);
-  if (last) touchesLast ? range.setEndAfter(last) : range.setEndBefore(last);
+  if (touchesLast) range.setEndAfter(last);
+  else if (last) range.setEndBefore(last);
 
   const copy = document.createElement("div");
   copy.append(range.cloneContents());
@@ -25,6 +25,12 @@ addEventListener("copy", (event) => {
   event.clipboardData.setData("text/html", copy.innerHTML);
   copy.remove();
   event.preventDefault();
+});
+
+// A triple click would stop at the nearest MathML, as if the paragraph ended there.
+addEventListener("click", ({ detail, target }) => {
+  const paragraph = detail === 3 && target.closest("p, td, figcaption, caption");
+  if (paragraph) getSelection().selectAllChildren(paragraph);
 });
 
 // What scrolls sideways on a narrow screen must take the focus, for the arrow keys to move it.
