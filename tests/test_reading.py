@@ -125,8 +125,7 @@ def test_a_triple_click_takes_a_whole_paragraph_with_its_formulas(opened):
     page = opened("handbook")
     paragraph = page.locator("#concepts .card p:has(math)").first
     paragraph.click(click_count=3, position={"x": 5, "y": 10})
-    assert paragraph.evaluate("p => getSelection().containsNode(p.lastChild)")
-    assert paragraph.evaluate("p => getSelection().containsNode(p.firstChild)")
+    assert page.evaluate("getSelection().getRangeAt(0).toString()") == paragraph.text_content()
 
 
 @pytest.mark.parametrize(
