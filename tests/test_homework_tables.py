@@ -10,8 +10,9 @@ from openpyxl import Workbook
 from support import REFERENCE, run
 
 from derive.commands import main
-from derive.homework.answers import ClassAnswers, read_class_tables
+from derive.homework.answers import ClassAnswers
 from derive.homework.claims import Ambiguous, read_claim
+from derive.homework.returns import open_answers
 from derive.refusal import Refusal
 
 CLEAN = 'id,value\n"dL/dh1[1]",-0.013\n"dL/dW1[1,1]",-0.013\n"dL/dW3[1,2]",-0.060\nz1[1],0.5\n'
@@ -169,7 +170,7 @@ def read_class(tmp_path):
             content.save(path)
         else:
             path.write_text(content, encoding="utf-8")
-        return ClassAnswers(read_class_tables(path), ["L"], 2, lambda cell: cell.text)
+        return ClassAnswers(open_answers(path)[0], ["L"], 2, lambda cell: cell.text)
 
     return read
 

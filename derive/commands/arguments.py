@@ -94,7 +94,11 @@ def parser() -> ArgumentParser:
         "--pdf-engine",
     )
     mark.add_argument("folder", type=Path, metavar="DIR", help="where `derive exercise` wrote")
-    mark.add_argument("answers", type=Path, help="the answer table, filled in: CSV or XLSX")
+    mark.add_argument(
+        "answers",
+        type=Path,
+        help="CSV or XLSX, or a folder or ZIP of saved answers",
+    )
     mark.add_argument("--format", default="html", metavar="LIST", help="html, pdf; default: html")
     mark.add_argument(
         "--follow-through",

@@ -19,8 +19,12 @@ from derive.config.document import Node
 from derive.config.fields import Number, noting
 from derive.config.keys import LANGUAGES
 from derive.formats import written
-from derive.homework.answers import ClassAnswers, Student, read_class_tables
+from derive.homework.answers import Student
 from derive.homework.folder import MANIFEST, read_exercise, variant_path
+from derive.homework.returns import open_answers, read_answers
+from derive.homework.returns.attempts import Expected, Returned
+from derive.homework.returns.saved import fingerprint
+from derive.homework.table import Cell
 from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted
 
 if TYPE_CHECKING:
@@ -33,6 +37,8 @@ _PAGES = [f"{language}.{form}" for language in LANGUAGES.names for form in ("htm
 FEEDBACK = [f"feedback/*.{page}" for page in _PAGES]
 GRADES = [
     "grades.csv",
+    "gradebook.moodle.csv",
+    "gradebook.canvas.csv",
     *(f"grades.{language}.xlsx" for language in LANGUAGES.names),
     *(f"summary.{page}" for page in _PAGES),
 ]
@@ -60,8 +66,9 @@ def run(options: Namespace) -> None:
     exercise = read_exercise(options.folder)
     recorded = Node(str(options.folder / MANIFEST), 0, ",".join(exercise.language))
     languages = chosen.get("lang") or LANGUAGES.read(recorded, "language")
-    tables = read_class_tables(options.answers, options.encoding)
+    tables, saved = open_answers(options.answers, options.encoding)
     # Imported only now, so that a refusal does not wait for SymPy.
+    from derive.homework.gradebooks import gradebooks
     from derive.homework.grades import Summary, file_names, plain_table, worded_tables
     from derive.homework.pages import words
     from derive.homework.workbook import csv_bytes, xlsx_bytes
@@ -80,15 +87,11 @@ def run(options: Namespace) -> None:
     )
     numbers = range(1, exercise.variants + 1)
     first = _problem(scheme, next((n for n in numbers if variant_path(options.folder, n).exists()), 1))
-    names = {variable: name for name, variable in first.asked.items()}
-    returned = ClassAnswers(
-        tables, scheme.asked, exercise.variants, lambda cell: names.get(cell.found(first.derivation.find), "")
-    )
+    returned = read_answers(tables, saved, _expected(scheme, first))
     _check_variants(options.folder, returned.students)
     delivery = Delivery(options.out, [options.answers])
     delivery.claim([*FEEDBACK, *GRADES])
-    for remark in list(dict.fromkeys(returned.remarks))[:MOST_FAULTS]:
-        print(remark, file=sys.stderr)
+    _tell(returned)
 
     grades = []
     jobs = list(zip(returned.students, file_names(student.id for student in returned.students), strict=True))
@@ -97,8 +100,10 @@ def run(options: Namespace) -> None:
             grades.append(grade)
             delivery.write(files)
         delivery.remove_stale(FEEDBACK)
-        summary = Summary(grades)
+        summary = Summary(grades, returned.unread)
         delivery.write({"grades.csv": csv_bytes(plain_table(grades, scheme.asked))})
+        for name, rows in gradebooks(grades, options.folder.resolve().name, len(scheme.asked)).items():
+            delivery.write({name: csv_bytes(rows)})
         for language in languages:
             sheets = worded_tables(grades, scheme.asked, words(language, scheme.templates))
             delivery.write({f"grades.{language}.xlsx": xlsx_bytes(sheets, frozen=2)})
@@ -109,6 +114,8 @@ def run(options: Namespace) -> None:
     print(f"Marked {len(summary.present):,} student{'s' * (len(summary.present) != 1)}{mean}")
     if summary.absent:
         print(f"Listed with no answers: {len(summary.absent):,}")
+    if summary.unread:
+        print(f"Files that could not be marked: {len(summary.unread):,}")
     if summary.blanks:
         print(f"Answers left blank by those who handed in: {summary.blanks:,}")
     if summary.idle:
@@ -118,7 +125,38 @@ def run(options: Namespace) -> None:
         print(f"The answers of {quoted(student.id)} fit variant {grade.fits}, not variant {student.variant}")
     if summary.slips:
         print("Students with each slip:", ", ".join(f"{name} {count}" for name, count in summary.slips))
-    print(f"Wrote grades.*, summary.* and feedback to {options.out}")
+    print(f"Wrote grades.*, gradebook.*, summary.* and feedback to {options.out}")
+
+
+def _expected(scheme: Scheme, first: "Problem") -> Expected:
+    from derive.values.derivation import compact
+
+    derivation = first.derivation
+    names = {variable: name for name, variable in first.asked.items()}
+
+    def find(cell: Cell) -> str:
+        return names.get(cell.found(derivation.find), "")
+
+    def lookup(text: str) -> str:
+        variable = derivation.lookup(compact(text))
+        return names.get(variable, "") if variable else ""
+
+    def true_value(variant: int, name: str) -> float:
+        return _key(scheme.folder, variant).values[first.asked[name]]
+
+    @cache
+    def fingerprint_of(variant: int) -> str:
+        return fingerprint(load_variant(variant_path(scheme.folder, variant)), scheme.asked)
+
+    return Expected(scheme.asked, scheme.variants, find, lookup, true_value, fingerprint_of)
+
+
+def _tell(returned: Returned) -> None:
+    """Each file that was left out is named, however many there are."""
+    remarks = list(dict.fromkeys(returned.remarks))
+    more = [f"... and {len(remarks) - MOST_FAULTS:,} more."] if len(remarks) > MOST_FAULTS else []
+    for line in (*remarks[:MOST_FAULTS], *more, *returned.unread):
+        print(line, file=sys.stderr)
 
 
 def _check_variants(folder: Path, students: list[Student]) -> None:

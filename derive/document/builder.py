@@ -13,6 +13,7 @@ from derive.document.columns import narrow_parts
 from derive.document.nodes import Block, Paragraph, Role, Worked
 from derive.document.text import text_of
 from derive.figures import Figures
+from derive.figures.drawing import Drawing
 from derive.maths.read import read
 from derive.maths.tree import Row
 from derive.working.lines import Line
@@ -118,9 +119,9 @@ class Builder:
             self.add(part)
         return ""
 
-    def figure(self, name: str, caption: str) -> str:
+    def figure(self, name: str, caption: str, panels: Sequence[Drawing] = ()) -> str:
         label = f"{self._say.figure_word()} {self._number('figure')}"
-        return self.add(nodes.Figure(name, self._figures[name].panels, text_of(caption), label))
+        return self.add(nodes.Figure(name, panels or self._figures[name].panels, text_of(caption), label))
 
 
 def _formulas(formulas: Iterable[Row | str]) -> list[Row]:

@@ -184,6 +184,7 @@ class Document:
     chapters: Sequence[Chapter] = field(default_factory=list)
     # What its templates knew, for a writer that has words and figures of its own.
     context: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    answer_file: dict[str, object] | None = None  # where blanks can be typed into, how they are saved
 
     def every(self, kind: type[Kind]) -> Iterator[Kind]:
         """The blocks of one kind, wherever they stand, in reading order."""

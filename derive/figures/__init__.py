@@ -68,6 +68,11 @@ class Figures:
         return self._network("weights")
 
     @cached_property
+    def outline(self) -> Diagram | Stack | Circuit:
+        """With none of the numbers."""
+        return self._network("map")
+
+    @cached_property
     def values(self) -> Diagram | Stack | Circuit:
         return self._network("values")
 

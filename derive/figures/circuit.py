@@ -22,7 +22,7 @@ _SIGNS = {
 
 
 class Circuit:
-    """`kind` is `weights`, which shows only the given numbers, `values` or `gradients`."""
+    """`kind` is `weights`, which shows only the given numbers, `map`, `values` or `gradients`."""
 
     def __init__(self, working: Working, kind: str) -> None:
         self._working, self._kind = working, kind
@@ -58,7 +58,7 @@ class Circuit:
         return columns
 
     def _notes(self, variable: Variable) -> list[Row]:
-        known = self._kind != "weights" or variable not in self._uses
+        known = variable not in self._uses if self._kind == "weights" else self._kind != "map"
         notes = [number(self._working, variable)] if known else []
         if self._kind == "gradients":
             network = self._working.derivation.network

@@ -16,8 +16,13 @@ ROOM = 270  # for a layer's grids
 _NAMES = {"layernorm": "LayerNorm", "rnn": "RNN", "maxpool": "MaxPool", "avgpool": "AvgPool"}
 
 
+def box_name(layer: int) -> str:
+    """The input's is 0. No quantity has such an id."""
+    return f"layer {layer}"
+
+
 class Stack:
-    """`kind` is `weights`, which shows only the shapes, `values` or `gradients`."""
+    """`kind` is `weights` or `map`, which show only the shapes, `values` or `gradients`."""
 
     def __init__(self, working: Working, kind: str) -> None:
         self._working, self._kind = working, kind
@@ -31,7 +36,7 @@ class Stack:
         )
         self._bottom, self._cuts = -BETWEEN + 2.0, [0.0]
         outputs = [sample.inputs, *(layer.outputs for layer in sample.layers)]
-        boxes = [self._row(label, entries) for label, entries in zip(labels, outputs, strict=True)]
+        boxes = list(map(self._row, range(len(labels)), labels, outputs))
         middle, style = self._left + self._wide / 2, "back" if kind == "gradients" else "flow"
         for above, below in pairwise(boxes):
             self._arrow([(middle, above.bottom), (middle, below.top)], style)
@@ -50,14 +55,14 @@ class Stack:
         function = self._working.notation.function(layer.spec.activation)
         return (*word(name), COMMA, *function) if function else word(name)
 
-    def _row(self, label: Row, entries: Vector) -> Box:
+    def _row(self, number: int, label: Row, entries: Vector) -> Box:
         drawing, grids = self._drawing, self._grids(entries)
         top, height = self._bottom + BETWEEN, max([20, *(grid.height for grid in grids)])
         if top + height - self._cuts[-1] > HEIGHT:
             self._cuts.append(top - BETWEEN / 2)
         self._bottom, y = top + height, top + height / 2
         box = Box(self._left, y - 10, self._left + self._wide, y + 10)
-        drawing.box(box, "given" if entries[0].role == "x" else "operation", 3)
+        drawing.box(box, "given" if entries[0].role == "x" else "operation", 3, box_name(number))
         drawing.label(box.left + self._wide / 2, y, label, size=9)
         whole = self._sample.gradient(entries[0]) if self._kind == "gradients" else entries[0]
         name = self._working.notation.inline(whole.whole)
@@ -75,7 +80,7 @@ class Stack:
         return box
 
     def _grids(self, entries: Vector) -> list[Grid]:
-        if self._kind == "weights":
+        if self._kind in ("weights", "map"):
             return []
         of = self._sample.gradient if self._kind == "gradients" else lambda entry: entry
         grids: list[Grid] = []

@@ -1,7 +1,7 @@
 """One person's or a whole class's answers, from a table as it was really saved."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Student:
     name: str
     variant: int | None  # None for somebody who handed nothing in
     claims: dict[str, Claim] = field(default_factory=dict)  # by the id that was asked
+    accounts: dict[str, str] = field(default_factory=dict)  # what a learning platform knows them by
 
 
 def read_claims(path: Path, encoding: str | None = None) -> list[tuple[Cell, Claim | None]]:
@@ -54,18 +55,33 @@ def read_claims(path: Path, encoding: str | None = None) -> list[tuple[Cell, Cla
     return claims
 
 
-def read_class_tables(path: Path, encoding: str | None = None) -> list[Table]:
-    def is_header(row: Row) -> bool:
-        named = _columns(row).keys()
-        who = named & {"student", "name"} or ("id" in named and "value" not in named)
-        return bool(who) and (
-            "variant" in named or "value" in named or any(_looks_like_id(cell.text) for cell in row)
-        )
+def is_class_header(row: Row) -> bool:
+    named = _columns(row).keys()
+    who = named & {"student", "name"} or ("id" in named and "value" not in named)
+    return bool(who) and (
+        "variant" in named or "value" in named or any(_looks_like_id(cell.text) for cell in row)
+    )
 
-    if tables := read_tables(path, is_header, encoding):
-        return tables
-    cure = "Start the table with student, variant and each id, as in the exercise's answers.csv."
-    raise Refusal(Fault(str(path), 0, f"no row names the columns. {cure}"))
+
+def read_variant(cell: Cell, who: str, variants: int) -> int:
+    if not cell.text and variants == 1:
+        return 1
+    check_label(cell, "variant")
+    match = re.fullmatch(r"(?i)'?(?:variant|v|第)?[-_ ]*(\d{1,6})(?:[.,]0+|\.yaml| ?卷)?", cell.text)
+    if match and 1 <= int(match[1]) <= variants:
+        return int(match[1])
+    cause = f"there is no variant {quoted(cell.text)}" if cell.text else f"{quoted(who)} has no variant"
+    raise Refusal(cell.fault(f"{cause}. Give a number from 1 to {variants} in the column 'variant'."))
+
+
+def lacking(asked: Sequence[str], met: Collection[str], source: str) -> list[Fault]:
+    """A remark on the questions that a table does not have. If it has none, it is refused."""
+    missing = [name for name in asked if name not in met]
+    listed = ", ".join(missing[:6]) + ", ..." * (len(missing) > 6)
+    if len(missing) == len(asked):
+        cure = f"Head a column with each id, as in the exercise's answers.csv: {listed}"
+        raise Refusal(Fault(source, 0, f"no column answers a question of this exercise. {cure}"))
+    return [Fault(source, 0, f"not in the table, so counted as blank: {listed}")] if missing else []
 
 
 class ClassAnswers:
@@ -92,10 +108,7 @@ class ClassAnswers:
             if not student.claims:
                 remark = f"{quoted(student.id)} has no answers, and is listed with a score of 0."
                 self.remarks.append(self._first[student.id, ""].fault(remark))
-        met = {name for _, name in self._first}
-        if lacking := [name for name in asked if name not in met]:
-            listed = ", ".join(lacking[:6]) + ", ..." * (len(lacking) > 6)
-            self.remarks.append(Fault(source, 0, f"not in the table, so counted as blank: {listed}"))
+        self.remarks += lacking(asked, {name for _, name in self._first}, source)
 
     def _read(self, table: Table) -> None:
         at = _columns(table.header)
@@ -149,25 +162,13 @@ class ClassAnswers:
         self._first.setdefault((who.text, ""), who)
         student = self._students.setdefault(who.text, Student(who.text, name, None))
         if variant.text or (answered and not student.variant):
-            number = self._variant(variant, who.text)
+            number = read_variant(variant, who.text, self._variants)
             if student.variant not in (None, number):
                 raise Refusal(
                     variant.fault(f"{quoted(who.text)} has variant {student.variant} above. Keep one.")
                 )
             student.variant = number
         return student
-
-    def _variant(self, cell: Cell, who: str) -> int:
-        if not cell.text and self._variants == 1:
-            return 1
-        check_label(cell, "variant")
-        match = re.fullmatch(r"(?i)'?(?:variant|v)?[-_ ]*(\d{1,6})(?:[.,]0+|\.yaml)?", cell.text)
-        if match and 1 <= int(match[1]) <= self._variants:
-            return int(match[1])
-        cause = f"there is no variant {quoted(cell.text)}" if cell.text else f"{quoted(who)} has no variant"
-        raise Refusal(
-            cell.fault(f"{cause}. Give a number from 1 to {self._variants} in the column 'variant'.")
-        )
 
     def _record(self, student: Student, name: str, cell: Cell, marks: set[str]) -> None:
         if (earlier := self._first.setdefault((student.id, name), cell)) is not cell:

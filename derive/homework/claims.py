@@ -29,7 +29,9 @@ class Claim(NamedTuple):
 
 
 class Ambiguous(Exception):
-    pass
+    def __init__(self, message: str, text: str, *spellings: str) -> None:
+        super().__init__(message)
+        self.readings = [_spelt(text, spelling) for spelling in spellings]  # what a person may mean by it
 
 
 def is_blank(text: str) -> bool:
@@ -48,11 +50,17 @@ def read_claim(text: str, comma: bool = False) -> Claim:
     if either := _EITHER.fullmatch(typed):
         if (either[1] == ",") != comma:
             small, large = typed.replace(",", "."), typed.replace(either[1], "")
-            raise Ambiguous(f"{quoted(text)} may be {small} or {large}. Write it as {small}0 or {large}.")
+            message = f"{quoted(text)} may be {small} or {large}. Write it as {small}0 or {large}."
+            raise Ambiguous(message, text, small, large)
     elif grouped := _GROUPED.fullmatch(typed):
         typed = typed.replace(grouped[1], "")
     elif re.fullmatch(r"\([\d.,]+\)", typed):
-        raise Ambiguous(f"{quoted(text)} may be an accountant's negative number. Write it without brackets.")
+        message = f"{quoted(text)} may be an accountant's negative number. Write it without brackets."
+        raise Ambiguous(message, text, typed)
+    return _spelt(text, typed)
+
+
+def _spelt(text: str, typed: str) -> Claim:
     typed = re.sub(r"^\((.*)\)$", r"\1", typed).replace(",", ".")
     try:
         value = read_number(typed)

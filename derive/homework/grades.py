@@ -12,6 +12,7 @@ from derive.homework.answers import Student
 from derive.homework.judge import FOLLOW_THROUGH, RIGHT, ROUNDING, VERDICTS, WRONG, Judgement
 from derive.homework.slips import NAMES
 from derive.homework.workbook import Rows, Shaded
+from derive.refusal import Fault
 
 REPEATED, BLANK = "repeated", "blank"
 OUTCOMES = (*VERDICTS[:3], REPEATED, WRONG, BLANK)
@@ -138,7 +139,8 @@ def _lost_marks(name: str, marks: list[Mark]) -> LostMarks:
 
 
 class Summary:
-    def __init__(self, grades: Sequence[Grade]) -> None:
+    def __init__(self, grades: Sequence[Grade], unread: Sequence[Fault] = ()) -> None:
+        self.unread = unread
         self.present = [grade for grade in grades if grade.student.claims]
         self.absent = [grade.student for grade in grades if not grade.student.claims]
         self.misfits = [grade for grade in grades if grade.fits]

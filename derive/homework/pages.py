@@ -20,7 +20,10 @@ from derive.homework.grades import Grade, Summary
 from derive.homework.judge import Judge, Judgement
 from derive.homework.questions import Questions
 from derive.homework.reports import Feedback, hardest_table, slips_table
+from derive.homework.reteach import pictures
+from derive.homework.returns.saved import blank_record
 from derive.homework.rules import Rules
+from derive.maths.tex import tex
 from derive.maths.tree import LOW_DOTS, walk
 from derive.values.derivation import Derivation
 from derive.values.program import needed_for
@@ -66,7 +69,8 @@ class Problem:
         say = self._words(language)
         signature = nodes.Signature([say.columns["name"], say.columns["student"]])
         more = {"signature": signature, "rules": self._rules, "questions": self._rows}
-        return self._document("sheet", language, say.variant_name(number), **more)
+        sheet = self._document("sheet", language, say.variant_name(number), **more)
+        return self._with_fields(sheet, number)
 
     def key(self, language: str, number: int) -> Document:
         label = self._words(language).key_name(number)
@@ -159,6 +163,11 @@ class Problem:
         script = {"exercise": exercise, "later_text": later_text, "no_script": say.no_script()}
         return html.page(document, self.handbook.templates, "html/practice", False, **script)
 
+    def _with_fields(self, sheet: Document, number: int) -> Document:
+        say = self.handbook.templates.macros(f"locales/{sheet.language}/marking", {})
+        record = blank_record(self.derivation.config, list(self.asked), number)
+        return replace(sheet, answer_file={"record": record, "words": say.fields})
+
     def feedback(self, language: str, grade: Grade, judgements: dict[str, Judgement]) -> Document:
         say = self._words(language)
         feedback = Feedback(grade, judgements, self.asked, self._phrases, say)
@@ -168,9 +177,12 @@ class Problem:
 
     def summary(self, language: str, summary: Summary) -> Document:
         say = self._words(language)
+        parts = self.questions.by_part(self.asked.values())
         tables = {
             "slips_table": slips_table(summary, say),
             "hardest_table": hardest_table(summary, self.asked, self._phrases, say),
+            "pictures": pictures(summary, self.asked, parts, self.handbook.figures),
+            "hardest_symbol": summary.hardest and tex(self._phrases.sym(self.asked[summary.hardest[0].id])),
         }
         return self._document("summary", language, say.summary_name(), summary=summary, **tables)
 

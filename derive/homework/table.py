@@ -17,6 +17,7 @@ T = TypeVar("T")
 FILE_BYTES = 20_000_000
 MOST_CELLS = 2_000_000
 DELIMITERS = ",;\t|"
+VARIANT_MARK = re.compile(r"(?i)\[variant\s+(\d{1,6})\]")  # in the text of a platform's question
 
 
 class Cell(NamedTuple):
@@ -24,7 +25,7 @@ class Cell(NamedTuple):
     row: int
     column: int
     text: str = ""
-    kind: str = "text"  # or `number`, `date` or `formula`, where a spreadsheet says so
+    kind: str = "text"  # or `number`, `date` or `formula`, as a spreadsheet says; `typed` if none had it
 
     @property
     def name(self) -> str:
@@ -113,7 +114,7 @@ def _records(text: str, source: str, delimiter: str) -> Iterator[Row]:
             texts = _rejoined(record) if delimiter == "," else record
             row = [Cell(source, number, column, text.strip()) for column, text in enumerate(texts)]
             # A quotation mark that is never closed would swallow the students below it.
-            for cell in row:
+            for cell in (cell for cell in row if "\n" in cell.text and not VARIANT_MARK.search(cell.text)):
                 if sum(line.count(delimiter) >= max(1, len(row) - 1) for line in cell.text.split("\n")[1:]):
                     raise Refusal(
                         cell.fault("a quotation mark opens here, and takes in later rows. Remove it.")

@@ -1,0 +1,30 @@
+"""What the class summary opens with: where in the network marks were lost."""
+
+from collections.abc import Mapping, Sequence
+
+from derive.equations.variable import Variable
+from derive.figures import Figures
+from derive.figures.drawing import Drawing
+from derive.figures.losses import shaded
+from derive.homework.grades import BLANK, Summary
+
+STAGES = {
+    "forward": ("forward", "loss"),
+    "backward": ("backward", "gradients"),
+    "update": ("update", "after"),
+}
+
+
+def pictures(
+    summary: Summary, asked: Mapping[str, Variable], parts: Mapping[str, Sequence[Variable]], figures: Figures
+) -> dict[str, list[Drawing]]:
+    """For each stage in which marks were lost, the worst first."""
+    losers: dict[str, dict[Variable, set[int]]] = {stage: {} for stage in STAGES}
+    stage_of = {v: stage for stage, names in STAGES.items() for name in names for v in parts.get(name, ())}
+    for number, grade in enumerate(summary.present):
+        for name, mark in grade.marks.items():
+            if mark.is_mistake or mark.outcome == BLANK:
+                losers[stage_of[asked[name]]].setdefault(asked[name], set()).add(number)
+    stages = sorted(filter(losers.get, STAGES), key=lambda stage: -max(map(len, losers[stage].values())))
+    outline, students = figures.outline.panels, len(summary.present)
+    return {stage: shaded(outline, figures.network, losers[stage], students) for stage in stages}
