@@ -17,6 +17,7 @@ from derive.commands import main
 from derive.config import load_config
 from derive.homework.grades import file_names
 from derive.homework.pages import Problem
+from derive.homework.practice import practice_page
 from derive.homework.questions import Questions
 from derive.homework.variants import Unfair, VariantMaker, model_of
 from derive.values.derivation import Derivation
@@ -54,7 +55,7 @@ def derive(tmp_path, monkeypatch, capsys):
 
 def test_the_folder_holds_sheets_keys_tables_and_plain_configs(homework):
     names = [f"variant-0{n}" for n in (1, 2, 3)]
-    pages = [f"{kind}/{name}" for kind in ("sheets", "keys") for name in names] + ["practice"]
+    pages = [f"{kind}/{name}" for kind in ("sheets", "keys", "solutions") for name in names] + ["practice"]
     assert set(contents(homework)) == {
         *(".derive-checksums", "exercise.json", "answers.csv", "answers.en.xlsx", "answers.zh.xlsx"),
         *(f"{name}.yaml" for name in names),
@@ -122,7 +123,7 @@ def test_numbers_are_short_and_as_many_units_are_off_as_in_the_config(settings):
         (("--ask", "x[1]"), "x[1] is not worked out"),
         (("--ask", ","), "0 questions"),
         (("--variants", 0), "'variants' must be a whole number from 1"),
-        (("--format", "docx"), "Choose from: html, pdf, json"),
+        (("--format", "torch"), "Choose from: html, pdf, "),
     ],
 )
 def test_what_cannot_be_set_is_refused_with_the_reason(derive, tmp_path, options, message):
@@ -312,7 +313,7 @@ def test_marking_reads_the_variants_files_and_no_others(derive, homework, tmp_pa
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        ('{"format": 2}', "later version"),
+        ('{"format": 3}', "later version"),
         ("[]", "damaged"),
         ('{"format": 1}', "damaged"),
         (None, "can't be read"),
@@ -348,7 +349,7 @@ def test_file_names_are_safe_and_distinct():
 def test_the_practice_page_checks_entries_offline(browser, tmp_path):
     config = config_of("reference", "title=</script><b>")
     asked = [variable.id for variable in Questions(model_of(config)).chosen(EVERYTHING)]
-    (tmp_path / "page.html").write_text(Problem(config, asked).practice("en"), encoding="utf-8")
+    (tmp_path / "page.html").write_text(practice_page([Problem(config, asked)], "en"), encoding="utf-8")
     page, events = browser.new_page(), []
     page.on("pageerror", events.append)
     page.on("request", lambda request: re.match("file:|data:", request.url) or events.append(request.url))
@@ -370,8 +371,9 @@ def test_the_practice_page_checks_entries_offline(browser, tmp_path):
             verdict,
             True,
         ), name
-    assert not row.locator(".working").is_visible()
-    row.locator("summary").click()
-    assert "0.173" in row.locator(".working").inner_text()
-    assert page.locator("footer").inner_text() == "3 of 91 right"
+    assert not row.locator(".working").first.is_visible()
+    for summary in row.locator("summary").all():
+        summary.click()
+    assert "0.173" in row.locator(".working").last.inner_text()
+    assert page.locator("footer span").inner_text() == "3 of 91 right"
     assert (page.locator(".title").inner_text(), events) == ("</script><b>", [])

@@ -65,7 +65,15 @@ def parser() -> ArgumentParser:
 
     exercise = command("exercise", "write fair variants, with question sheets and keys", *_OPTIONS)
     exercise.add_argument("config", type=Path)
-    exercise.add_argument("--variants", default="1", metavar="N", help="default: 1")
+    exercise.add_argument("--variants", metavar="N", help="default: 1, or one for each student of --roster")
+    exercise.add_argument("--as-given", action="store_true", help="one variant, with the config's numbers")
+    exercise.add_argument("--roster", type=Path, metavar="FILE", help="a class list, as CSV or XLSX")
+    exercise.add_argument("--encoding", **encoding)
+    exercise.add_argument("--marks", metavar="LIST", help='such as "forward=0.5,dL/dW3=2"; default: 1 each')
+    exercise.add_argument(
+        "--instructions", action="append", metavar="TEXT", help="a paragraph of yours, atop each sheet"
+    )
+    exercise.add_argument("--scaffold", action="store_true", help="print each formula, with blanks to fill")
     exercise.add_argument("--seed", default="0", metavar="S", help="default: 0")
     exercise.add_argument(
         "--ask",
@@ -76,7 +84,7 @@ def parser() -> ArgumentParser:
     exercise.add_argument(
         "--format",
         metavar="LIST",
-        help="html, pdf, tex, typ, docx, md, json; default: html, and sheets as pdf too",
+        help="html, pdf, tex, typ, docx, md, json, moodle, qti; default: html, and sheets as pdf too",
     )
 
     check = command("check", "judge claimed values, and name the slips", "--set", "--lang")

@@ -2,9 +2,9 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -57,6 +57,7 @@ class Scheme:
     credit: Fraction
     templates: Path | None
     engine: str
+    worth: Mapping[str, Fraction] = field(compare=False)  # each question's marks
 
 
 def run(options: Namespace) -> None:
@@ -84,6 +85,7 @@ def run(options: Namespace) -> None:
         credit,
         options.templates,
         for_homework(options.pdf_engine, chosen["format"], options.templates),
+        exercise.worth,
     )
     numbers = range(1, exercise.variants + 1)
     first = _problem(scheme, next((n for n in numbers if variant_path(options.folder, n).exists()), 1))
@@ -102,7 +104,7 @@ def run(options: Namespace) -> None:
         delivery.remove_stale(FEEDBACK)
         summary = Summary(grades, returned.unread)
         delivery.write({"grades.csv": csv_bytes(plain_table(grades, scheme.asked))})
-        for name, rows in gradebooks(grades, options.folder.resolve().name, len(scheme.asked)).items():
+        for name, rows in gradebooks(grades, options.folder.resolve().name, summary.out_of).items():
             delivery.write({name: csv_bytes(rows)})
         for language in languages:
             sheets = worded_tables(grades, scheme.asked, words(language, scheme.templates))
@@ -110,7 +112,7 @@ def run(options: Namespace) -> None:
             delivery.write(_files(scheme, first.summary(language, summary), "summary"))
         delivery.remove_stale(GRADES)
 
-    mean = f", with a mean of {summary.mean:.1f} out of {len(scheme.asked)}" if summary.present else ""
+    mean = f", with a mean of {summary.mean:.1f} out of {summary.out_of}" if summary.present else ""
     print(f"Marked {len(summary.present):,} student{'s' * (len(summary.present) != 1)}{mean}")
     if summary.absent:
         print(f"Listed with no answers: {len(summary.absent):,}")
@@ -196,7 +198,8 @@ def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", Finished
 
     student, file = job
     if not student.variant:
-        return Grade(student, "", dict.fromkeys(scheme.asked, mark_of(None)), scheme.credit), {}
+        blanks = dict.fromkeys(scheme.asked, mark_of(None))
+        return Grade(student, "", blanks, scheme.credit, worth=scheme.worth), {}
     problem = _problem(scheme, student.variant)
     answered = [name for name in scheme.asked if name in student.claims]
     claims = [(problem.asked[name], student.claims[name]) for name in answered]
@@ -206,7 +209,7 @@ def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", Finished
         disown(judged)
     judgements = dict(zip(answered, judged, strict=True))
     marks = {name: mark_of(judgements.get(name)) for name in scheme.asked}
-    grade = Grade(student, file, marks, scheme.credit, fits)
+    grade = Grade(student, file, marks, scheme.credit, fits, scheme.worth)
     files: Finished = {}
     for language in scheme.languages:
         page = problem.feedback(language, grade, judgements)

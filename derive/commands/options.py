@@ -9,7 +9,7 @@ from derive.config.document import Node
 from derive.config.fields import Several, noting
 from derive.config.keys import LANGUAGES
 from derive.config.model import Config
-from derive.formats import ENGINES, NAMES
+from derive.formats import ENGINES, NAMES, PLATFORMS
 from derive.refusal import Fault, Refusal, quoted
 
 _SYNONYMS = {
@@ -18,8 +18,10 @@ _SYNONYMS = {
     "typ": ("typst",),
     "docx": ("word",),
     "torch": ("pytorch",),
+    "qti": ("canvas",),
 }
 FORMATS = Several({name: _SYNONYMS.get(name, ()) for name in NAMES})
+_EXERCISE_FORMATS = Several({name: _SYNONYMS.get(name, ()) for name in (*NAMES, *PLATFORMS)})
 
 
 def read_options(options: Namespace) -> tuple[Config, tuple[str, ...]]:
@@ -39,7 +41,8 @@ def read_choices(options: Namespace) -> dict[str, tuple[str, ...]]:
     faults: list[Fault] = []
     given = {name: value for name, value in vars(options).items() if value is not None}
     chosen = {}
-    for name, field in (("format", FORMATS), ("lang", LANGUAGES)):
+    formats = _EXERCISE_FORMATS if given.get("command") == "exercise" else FORMATS
+    for name, field in (("format", formats), ("lang", LANGUAGES)):
         if name in given:
             with noting(faults):
                 chosen[name] = field.read(Node(f"--{name}", 0, given[name]), name)

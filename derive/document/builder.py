@@ -94,9 +94,12 @@ class Builder:
     def callout(self, *, caller: Body) -> str:
         return self.add(nodes.Callout(self._gathered(caller)))
 
-    def question(self, blank: nodes.Blank, reveal: str, *, caller: Body) -> str:
-        """One whose solution a reader can reveal."""
-        return self.add(nodes.Questions([blank], solution=self._gathered(caller), reveal=str(reveal)))
+    def question(
+        self, blank: nodes.Blank, reveal: str, hint: Sequence[Line] = (), offer: str = "", *, caller: Body
+    ) -> str:
+        """One whose solution a reader can reveal, perhaps after a hint."""
+        solution, hints = self._gathered(caller), [Worked(hint, role="example")] if hint else []
+        return self.add(nodes.Questions([blank], solution=solution, reveal=reveal, hint=hints, offer=offer))
 
     def display(self, formulas: Iterable[Row | str], title: str = "") -> str:
         rows = _formulas(formulas)

@@ -114,6 +114,7 @@ class Callout:
 class Blank(NamedTuple):
     variable: Variable
     symbol: Row
+    worth: str = ""  # [2 marks]
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,8 @@ class Questions:
     height: int = 12  # millimetres
     solution: Sequence[Block] = ()
     reveal: str = ""  # the words that offer it
+    hint: Sequence[Block] = ()  # offered before the solution
+    offer: str = ""
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,11 @@ class Signature:
     """Lines to write on, each after its label."""
 
     labels: Sequence[str]
+    entries: Sequence[str] = ()  # where they are filled in already
+
+    @property
+    def fields(self) -> list[tuple[str, str]]:
+        return list(zip(self.labels, self.entries or [""] * len(self.labels), strict=True))
 
 
 Block = (
@@ -198,4 +206,4 @@ def walk(blocks: Sequence[Block]) -> Iterator[Block]:
         if isinstance(block, Card | Callout):
             yield from walk(block.blocks)
         elif isinstance(block, Questions):
-            yield from walk(block.solution)
+            yield from walk([*block.hint, *block.solution])

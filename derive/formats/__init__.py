@@ -17,6 +17,8 @@ WRITERS = ("html", "pdf", "slides", "md", "tex", "typ", "docx", "pptx", "svg")
 # These are made from the derivation itself: each module has an `export` function. LaTeX has both.
 EXPORTS = {"json": "json", "tex": "macros", "torch": "torch"}
 NAMES = tuple(dict.fromkeys(("html", "pdf", "json", *WRITERS, *EXPORTS)))
+PLATFORMS = ("moodle", "qti")  # Only an exercise has these. Their writers are in homework/.
+CANVAS_PLACES = 4  # Canvas rounds what a student types to these.
 PRINTED = ("pdf", "slides")  # each makes one PDF for each language, with the engine that it is given
 ENGINES = WEASYPRINT, TYPST = "weasyprint", "typst"
 OFFICE = ("docx", "pptx")  # these need an extra

@@ -34,7 +34,7 @@ from derive.maths.tree import (
 NAMESPACE = "http://schemas.openxmlformats.org/officeDocument/2006/math"
 FONT = "Cambria Math"
 OPERATORS: tuple[Kind, ...] = ("relation", "plus", "times")
-SPACES = {"thin": "\u2009", "medium": "\xa0", "quad": "\xa0" * 4}  # every font has these
+SPACES = {"thin": "\u2009", "medium": "\xa0", "quad": "\xa0" * 4, "blank": "_" * 8}  # every font has these
 
 Face = Literal["italic", "bold", "sign", "text"]
 # Size, colour and font are said in the markup of the program that holds the equation.

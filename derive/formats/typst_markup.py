@@ -25,7 +25,7 @@ from derive.typeset.glyphs import glyphs
 _MARKUP = re.compile(r"""[\\#$*_`<>@\[\]~/=+-]|\.(?=\.)|(?<=\d)\.(?!\d)""")
 _BLANKS = re.compile(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+")
 _LONG_WORD = re.compile(r"([!-\u052f]{24,})")  # in an alphabet whose letters can stand apart
-_SPACES = {"thin": "thin", "medium": "med", "quad": "quad"}
+_SPACES = {"thin": "thin", "medium": "med", "quad": "quad", "blank": "#blank;"}
 _CLOSE_SET = "−∂…⋯⋮∞′"  # Typst would put space round other marks.
 
 

@@ -1,7 +1,8 @@
-"""What makes a variant unfair, and how the lecturer can cure it."""
+"""What makes a variant unfair, and how the lecturer can cure it; and what a fair one still can't show."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from gmpy2 import mpq
 from sympy import Piecewise, sign
@@ -18,8 +19,19 @@ from derive.values.rounding import rounded
 _MORE_PLACES = "Raise 'decimals', or leave it out of --ask."
 
 
+class Blind(NamedTuple):
+    """Mistakes that would change an answer, but by no more than rounding can."""
+
+    updates: tuple[str, ...] = ()  # the ids of new values that the old one would pass for
+    slips: tuple[str, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.updates) + len(self.slips)
+
+
 class Fairness:
-    def __init__(self, model: Derivation, asked: Sequence[Variable]) -> None:
+    def __init__(self, model: Derivation, asked: Sequence[Variable], visible_updates: bool = True) -> None:
         self._model, self._asked, self._decimals = model, asked, model.config.decimals
         network = model.network
         self._losses = network.objective, network.objective.after()
@@ -27,6 +39,8 @@ class Fairness:
         self._program = Program(needed)
         self._switches = [e for e in needed if e.variable.of and e.form.expr.has(Piecewise, sign)]
         self._gradients = [model.equations[variable] for variable in asked if variable.role == "gradient"]
+        parameters = set(network.parameters) if visible_updates else ()
+        self._updates = [v for v in asked if v.step and v._replace(step=0) in parameters]
         self._unit = mpq(1, 10**self._decimals)
         self._idle = self._always_zero()
         self._off = self._units_off(model.unrounded)
@@ -39,21 +53,20 @@ class Fairness:
         except Undefined:
             return set()
 
-    def in_values(self, givens: Values) -> list[str]:
-        """The faults that one quick pass shows."""
+    def in_values(self, givens: Values) -> tuple[list[str], int]:
+        """The faults that one quick pass shows, and how many of the asked updates are too small to print."""
         try:
-            return list(self._in_values(givens | self._program(givens)))
+            values = givens | self._program(givens)
         except Undefined as error:
-            return [f"{error}. Try smaller numbers."] * len(self._program.results)
+            return [f"{error}. Try smaller numbers."] * len(self._program.results), 0
+        changes = (abs(values[new] - values[new.after(-1)]) for new in self._updates)
+        return list(self._in_values(values)), sum(0 < change < self._unit for change in changes)
 
     def _in_values(self, values: Values) -> Iterator[str]:
         off = self._units_off(values)
         for slopes in ((off - self._off) + (self._off - off)).elements():
             yield f"{slopes.of[0].id} does not have as many units off as in the config. Change which are."
-        exact = hand_arithmetic(self._decimals, True, False)
-        for variable, form, operands, *_ in self._switches:
-            if exact.is_torn(form.expr, [span(values[v]).widened(2 * self._unit) for v in operands]):
-                yield f"{variable.id} is on or beside a kink. Move the config's numbers away from it."
+        yield from self.at_kinks(values)
         for variable, _, operands, *_ in self._gradients:
             # The 0 behind a unit that is off is part of the lesson; one that comes by chance is not.
             by_chance = variable not in self._idle and all(values[v] for v in operands)
@@ -62,6 +75,12 @@ class Fairness:
         before, after = (rounded(values[loss], self._decimals).value for loss in self._losses)
         if after >= before:
             yield f"the loss does not fall. Try {'a smaller' if after > before else 'another'} 'lr'."
+
+    def at_kinks(self, values: Values) -> Iterator[str]:
+        exact = hand_arithmetic(self._decimals, True, False)
+        for variable, form, operands, *_ in self._switches:
+            if exact.is_torn(form.expr, [span(values[v]).widened(2 * self._unit) for v in operands]):
+                yield f"{variable.id} is on or beside a kink. Move the config's numbers away from it."
 
     def _units_off(self, values: Values) -> Counter[Variable]:
         cases = (e.variable for e in self._switches if e.form.expr.has(Piecewise) and len(e.operands) == 1)
@@ -79,12 +98,18 @@ class Fairness:
             for variable in self._asked
             if judge.is_loose(variable)
         ]
-        return small + loose or [
-            f"the slip '{slip.name}' changes no answer by more than rounding can. "
-            f"Raise 'decimals'{' or ' + repr('lr') if _shows_by_lr(slip) else ''}, or add to --ask."
-            for slip in judge.slips.common
-            if self._hides(judge, slip)
-        ]
+        return small + loose
+
+    def blind(self, judge: Judge) -> Blind:
+        """A parameter whose gradient is exactly 0 is right to stay as it is."""
+        values = judge.derivation
+        updates = (
+            new.id
+            for new in self._updates
+            if values[new] != values[new.after(-1)]
+            and judge.allowed(new).meets(span(values[new.after(-1)]).widened(self._unit / 2))
+        )
+        return Blind(tuple(updates), tuple(s.name for s in judge.slips.common if self._hides(judge, s)))
 
     def _hides(self, judge: Judge, slip: Slip) -> bool:
         """A slip that changes nothing, as a lost slope of 1 does, is no slip here."""
@@ -96,7 +121,3 @@ class Fairness:
                     return False
                 changes = True
         return changes
-
-
-def _shows_by_lr(slip: Slip) -> bool:
-    return slip.name == "updated_weights" or slip.way == "update"

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -50,6 +50,7 @@ class Grade:
     marks: dict[str, Mark]  # by id
     credit: Fraction  # for an answer that only carries an earlier mistake on
     fits: int | None = None  # another variant, if the answers are that one's
+    worth: Mapping[str, Fraction] = field(default_factory=dict)  # by id; 1 for any that is not here
 
     @property
     def counts(self) -> Counter[str]:
@@ -57,9 +58,15 @@ class Grade:
 
     @property
     def score(self) -> float:
-        counts = self.counts
-        score = counts[RIGHT] + counts[ROUNDING] + self.credit * (counts[FOLLOW_THROUGH] + counts[REPEATED])
-        return int(score) if score.denominator == 1 else round(float(score), 2)
+        full = Fraction(1)
+        earned = {RIGHT: full, ROUNDING: full, FOLLOW_THROUGH: self.credit, REPEATED: self.credit}
+        return _sum(
+            self.worth.get(name, 1) * earned.get(mark.outcome, 0) for name, mark in self.marks.items()
+        )
+
+    @property
+    def out_of(self) -> float:
+        return _sum(self.worth.get(name, 1) for name in self.marks)
 
     @property
     def slips(self) -> list[str]:
@@ -74,7 +81,7 @@ class Grade:
         return sum(mark.no_work for mark in self.marks.values())
 
     def row(self, slips: str) -> list[str | float]:
-        student, counts, out_of = self.student, self.counts, len(self.marks)
+        student, counts, out_of = self.student, self.counts, self.out_of
         scores = [
             self.score,
             out_of,
@@ -82,6 +89,11 @@ class Grade:
             *(counts[name] for name in OUTCOMES),
         ]
         return [student.id, student.name, student.variant or "", *scores, slips, self.file]
+
+
+def _sum(marks: Iterable[Fraction | int]) -> float:
+    total = sum(marks, Fraction(0))
+    return int(total) if total.denominator == 1 else round(float(total), 2)
 
 
 def file_names(ids: Iterable[str]) -> list[str]:
@@ -147,6 +159,7 @@ class Summary:
         self.idle = [
             grade.student for grade in grades if not grade.fits and 4 * grade.no_work > len(grade.marks)
         ]
+        self.out_of = grades[0].out_of if grades else 0
         self.scores = sorted(grade.score for grade in self.present)
         counts = Counter(slip for grade in self.present for slip in grade.slips)
         self.slips = sorted(counts.items(), key=lambda item: (-item[1], NAMES.index(item[0])))

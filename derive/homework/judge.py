@@ -9,12 +9,12 @@ from gmpy2 import mpq
 
 from derive.equations.variable import Variable
 from derive.homework.claims import FLOAT_DIGITS, Claim
-from derive.homework.diagnosis import CHANCE, Diagnosis, chance_of
+from derive.homework.diagnosis import Diagnosis
 from derive.homework.drift import Drift
 from derive.homework.effort import Effort
 from derive.homework.places import places_kept, with_few_places
 from derive.homework.script import FOLLOW_THROUGH, RIGHT, ROUNDING, VERDICTS, WRONG, Judgement, Script
-from derive.homework.slips import NOT_UPDATED, Slip, Slips
+from derive.homework.slips import Slips
 from derive.homework.spans import Span, hand_arithmetic, span
 from derive.homework.work import Rule, Work
 from derive.refusal import Refusal
@@ -116,25 +116,6 @@ class Judge:
         # After many steps there are no equations to follow, only the runs with and without rounding.
         ends: list[Number] = [value, self._other_run.get(variable, value)]
         return hand_arithmetic(self.decimals, to_zero, False).rounded(Span(min(ends), value, max(ends)))
-
-    def pitfalls(self, asked: Sequence[Variable]) -> dict[Variable, list[tuple[Slip, Span]]]:
-        """What each slip makes of each answer, when the other answers are right."""
-        work = Work(self.rules, self.givens | {v: self.allowed(v) for v in asked}, self.drift)
-        slipped = {slip: work.but(rules) for slip, rules in self.slips.all.items()}
-        found = {}
-        for v in asked:
-            own = {slip: work.but({v: rule}) for slip, rule in self.slips.in_result(v, self.rules[v])}
-            results = ((slip, one.result(v)) for slip, one in (*slipped.items(), *own.items()))
-            found[v] = [
-                (slip, r) for slip, r in results if r and r is not work.result(v) and self._tells(v, slip, r)
-            ]
-        return found
-
-    def _tells(self, variable: Variable, slip: Slip, result: Span) -> bool:
-        reading = span(result.exact).widened(self.unit / 2)
-        return (
-            slip.name == NOT_UPDATED.name or chance_of(self.derivation, variable, reading, result) <= CHANCE
-        )
 
     @cached_property
     def _other_run(self) -> dict[Variable, Number]:

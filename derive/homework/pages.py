@@ -1,8 +1,8 @@
 """Sheets, keys, the practice page, feedback and the summary, as documents."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from derive.document.phrases import Phrases
 from derive.document.templates import templates_in
 from derive.document.text import text_of
 from derive.equations.variable import DERIVATIVES, Variable
-from derive.formats import html
+from derive.homework.folder import Exercise, Seat
 from derive.homework.grades import Grade, Summary
 from derive.homework.judge import Judge, Judgement
 from derive.homework.questions import Questions
@@ -23,19 +23,30 @@ from derive.homework.reports import Feedback, hardest_table, slips_table
 from derive.homework.reteach import pictures
 from derive.homework.returns.saved import blank_record
 from derive.homework.rules import Rules
+from derive.homework.scaffold import unworked, without_result
 from derive.maths.tex import tex
 from derive.maths.tree import LOW_DOTS, walk
+from derive.typeset.measure import width
 from derive.values.derivation import Derivation
 from derive.values.program import needed_for
+from derive.working.lines import Line
 
 MOST_REVEALED = 8  # lines of working behind one answer
 LEAST_ROOM, ROW, MOST_ROOM = 12, 8, 200  # millimetres
 ACROSS = 6  # numbers that are written in one row
+BESIDE_BOX = 31  # ems of a formula
+
+Blanks = Callable[[Variable], nodes.Blank]
 
 
 @cache
 def words(language: str, templates: Path | None = None) -> Any:
     return templates_in(templates).macros(f"locales/{language}/homework", {})
+
+
+@cache
+def setting_words(language: str, templates: Path | None = None) -> Any:
+    return templates_in(templates).macros(f"locales/{language}/setting", {})
 
 
 class Problem:
@@ -61,16 +72,39 @@ class Problem:
         title = self.derivation.config.title or str(say.title())
         parts = self.questions.by_part(self.asked.values())
         shared = {"words": say, "asked": self.asked, "parts": parts, "behind": self._behind}
+        shared["setting"] = setting_words(language, self._templates)
         return self.handbook.compose(
             f"homework/{template}", language, title, str(label), None, **shared, **more
         )
 
-    def sheet(self, language: str, number: int) -> Document:
+    def sheet(
+        self,
+        language: str,
+        number: int,
+        exercise: Exercise | None = None,
+        seat: Seat | None = None,
+        scaffold: bool = False,
+    ) -> Document:
+        """The `exercise` has the lecturer's instructions and marks. With a `seat`, it bears their name."""
         say = self._words(language)
-        signature = nodes.Signature([say.columns["name"], say.columns["student"]])
-        more = {"signature": signature, "rules": self._rules, "questions": self._rows}
-        sheet = self._document("sheet", language, say.variant_name(number), **more)
+        entries = [seat.name, seat.student if seat.student != seat.name else ""] if seat else []
+        blank = self._blanks(language, exercise)
+        sheet = self._document(
+            "sheet",
+            language,
+            say.variant_name(number),
+            signature=nodes.Signature([say.columns["name"], say.columns["student"]], entries),
+            rules=self._rules,
+            scaffold=self._working if scaffold else None,
+            questions=partial(self._scaffold if scaffold else self._rows, blank),
+            **_set_by_lecturer(exercise, language),
+        )
         return self._with_fields(sheet, number)
+
+    def solution(self, language: str, number: int, restates: bool = True) -> Document:
+        label = setting_words(language, self._templates).solution_name(number)
+        more = {"working": self._working, "answers": self._answers, "runs": _runs, "rules": self._rules}
+        return self._document("solution", language, label, restates=restates, **more)
 
     def key(self, language: str, number: int) -> Document:
         label = self._words(language).key_name(number)
@@ -83,8 +117,16 @@ class Problem:
             [(self._phrases.sym(v), self._phrases.shown(v)) for v in variables], text_of(title)
         )
 
-    def _blank(self, variable: Variable) -> nodes.Blank:
-        return nodes.Blank(variable, self._phrases.sym(variable))
+    def _blanks(self, language: str, exercise: Exercise | None = None) -> Blanks:
+        """Each shows its marks, unless all are worth 1."""
+        say = setting_words(language, self._templates)
+        worth = exercise.worth if exercise and exercise.marks else {}
+
+        def blank(variable: Variable) -> nodes.Blank:
+            marks = f"[{say.marks(worth[variable.id])}]" if variable.id in worth else ""
+            return nodes.Blank(variable, self._phrases.sym(variable), marks)
+
+        return blank
 
     @cached_property
     def _working(self) -> dict[str, list[Variable]]:
@@ -108,16 +150,29 @@ class Problem:
             lengths[variable] = sum(len(e.operands) for e in fresh if not e.form.is_constant)
         return lengths
 
-    def _rows(self, variables: list[Variable]) -> list[nodes.Questions]:
+    def _rows(self, blank: Blanks, variables: list[Variable]) -> list[nodes.Questions]:
         """Each has room for its working. Short questions stand two abreast."""
         rows, lengths = [], self._lengths
         for (short, _), run in groupby(variables, lambda v: (lengths[v] <= ACROSS // 2, v.whole)):
             members, abreast = list(run), 2 if short else 1
             rows += [members[i : i + abreast] for i in range(0, len(members), abreast)]
         heights = (min(MOST_ROOM, LEAST_ROOM + ROW * (lengths[row[0]] // (ACROSS + 1))) for row in rows)
-        return [
-            nodes.Questions([*map(self._blank, row)], room) for row, room in zip(rows, heights, strict=True)
-        ]
+        return [nodes.Questions([*map(blank, row)], room) for row, room in zip(rows, heights, strict=True)]
+
+    def _scaffold(self, blank: Blanks, variables: list[Variable]) -> Iterator[nodes.Block]:
+        """Every line on the way. One that is asked ends in its box, and stands above it if it is too long."""
+        for variable in variables:
+            line = unworked(self.handbook.working, variable)
+            if variable.id not in self.asked:
+                yield nodes.Worked([line])
+                continue
+            question = blank(variable)
+            whole = (*line.symbol, *(node for stage in line.stages[:-1] for node in stage.written))
+            if width(whole) <= BESIDE_BOX:
+                question = question._replace(symbol=whole)
+            elif opening := without_result(line):
+                yield nodes.Worked([opening])
+            yield nodes.Questions([question], LEAST_ROOM)
 
     def _behind(self, variable: Variable) -> list[Variable]:
         """A quantity, after the last of the lines that lead to it from the other answers."""
@@ -125,43 +180,19 @@ class Problem:
         earlier = [v for members in parts.values() for v in members if v != variable]
         return [*earlier[-MOST_REVEALED:], variable]
 
-    def practice(self, language: str) -> str:
-        """As HTML, since it needs its script."""
-        judge, asked, say = self.judge, list(self.asked.values()), self._words(language)
-        sentences: dict[str, int] = {}
-        entries = {}
-        for variable, pitfalls in judge.pitfalls(asked).items():
-            allowed, true = (
-                judge.allowed(variable),
-                (self.derivation[variable], self.derivation.unrounded[variable]),
-            )
-            slips = [
-                (
-                    float(one.low),
-                    float(one.high),
-                    sentences.setdefault(say.slip_sentence(slip), len(sentences)),
-                )
-                for slip, one in pitfalls
-            ]
-            entries[variable.id] = {
-                "true": list(map(float, true)),
-                "allowed": [float(allowed.low), float(allowed.high)],
-                "slips": list(dict.fromkeys(slips)),
-            }
-        exercise = {
-            "decimals": judge.decimals,
-            "entries": entries,
-            "sentences": list(sentences),
-            "phrases": say.practice_phrases,
-        }
-        document = self._document(
-            "practice", language, say.practice_name(), rules=self._rules, blank=self._blank
-        )
-        later_text = "".join(
-            [*sentences, *say.practice_phrases.values(), "-+/.e"]
-        )  # which the script may show
-        script = {"exercise": exercise, "later_text": later_text, "no_script": say.no_script()}
-        return html.page(document, self.handbook.templates, "html/practice", False, **script)
+    def practice(self, language: str) -> Document:
+        more = {"rules": self._rules, "blank": self._blanks(language), "hint": self._hint}
+        return self._document("practice", language, self._words(language).practice_name(), **more)
+
+    def _hint(self, variable: Variable) -> list[Line]:
+        """The formulas of the lines that lead to it, with no number."""
+        lines = (unworked(self.handbook.working, v)._replace(arithmetic=[]) for v in self._behind(variable))
+        return list(filter(None, map(without_result, lines)))
+
+    def quiz(self, language: str, number: int, exercise: Exercise) -> Document:
+        more = {"rules": self._rules, "blank": self._blanks(language, exercise)}
+        label = self._words(language).variant_name(number)
+        return self._document("quiz", language, label, **more, **_set_by_lecturer(exercise, language))
 
     def _with_fields(self, sheet: Document, number: int) -> Document:
         say = self.handbook.templates.macros(f"locales/{sheet.language}/marking", {})
@@ -185,6 +216,13 @@ class Problem:
             "hardest_symbol": summary.hardest and tex(self._phrases.sym(self.asked[summary.hardest[0].id])),
         }
         return self._document("summary", language, say.summary_name(), summary=summary, **tables)
+
+
+def _set_by_lecturer(exercise: Exercise | None, language: str) -> dict[str, Any]:
+    return {
+        "instructions": exercise.instructions.get(language, []) if exercise else [],
+        "total": sum(exercise.worth.values()) if exercise and exercise.marks else 0,
+    }
 
 
 def _runs(variables: Iterable[Variable]) -> list[list[Variable]]:

@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from functools import cached_property
 
 from sympy import Mul
 
-from derive.config.fields import lookup, noting
+from derive.config.document import Node
+from derive.config.fields import Number, lookup, noting
 from derive.equations.optimizers import CLOCK
 from derive.equations.variable import DERIVATIVES, Variable
 from derive.homework.slips import losses
-from derive.refusal import Fault, Refusal
+from derive.refusal import Fault, Refusal, quoted
 from derive.values.derivation import Derivation
 from derive.values.program import needed_for
 
@@ -24,6 +26,9 @@ PARTS = {
     "after": (),
 }
 MOST_QUESTIONS = 400
+_MARKS = Number(
+    "a number from 0 to 100, with at most 2 decimal places", lambda n: 0 <= n <= 100 and 100 * n % 1 == 0
+)
 
 
 class Questions:
@@ -34,9 +39,9 @@ class Questions:
         """From a list of parts, of whole vectors and matrices such as dL/dW3, and of ids."""
         faults: list[Fault] = []
         asked: set[Variable] = set()
-        for word in filter(None, map(str.strip, re.split(r",(?![^\[]*\])", text))):
+        for word in _listed(text):
             with noting(faults):
-                asked.update(self._named(word))
+                asked.update(self._named(word, "--ask"))
         if not faults and not 0 < len(asked) <= MOST_QUESTIONS:
             message = (
                 f"that is {len(asked):,} questions. Ask for at least 1, up to the limit of {MOST_QUESTIONS}."
@@ -46,17 +51,37 @@ class Questions:
             raise Refusal(*faults)
         return [variable for variables in self.by_part(asked).values() for variable in variables]
 
-    def _named(self, word: str) -> list[Variable]:
+    def marks(self, text: str, asked: Sequence[Variable]) -> dict[str, float]:
+        """Of the questions that are not worth 1, from a list such as `2, forward=0.5, dL/dW3=3`."""
+        faults: list[Fault] = []
+        worth = dict.fromkeys(asked, Fraction(1))
+        for entry in _listed(text):
+            word, _, number = map(str.strip, entry.rpartition("="))
+            with noting(faults):
+                marks = _MARKS.read(Node("--marks", 0, number), word or "marks")
+                worth |= dict.fromkeys(self._among(word, asked) if word else asked, marks)
+        if not faults and not any(worth.values()):
+            faults.append(Fault("--marks", 0, "every question is worth 0. Give marks to at least one."))
+        if faults:
+            raise Refusal(*faults)
+        return {variable.id: float(marks) for variable, marks in worth.items() if marks != 1}
+
+    def _among(self, word: str, asked: Sequence[Variable]) -> list[Variable]:
+        part = lookup(word, PARTS) if word not in self._derivation.ids else None
+        named = self.by_part(asked).get(part, []) if part else self._named(word, "--marks")
+        if among := [variable for variable in named if variable in asked]:
+            return among
+        raise Refusal(Fault("--marks", 0, f"{quoted(word)} is not asked. Add it to --ask, or leave it out."))
+
+    def _named(self, word: str, option: str) -> list[Variable]:
         if word not in self._derivation.ids:
             if part := lookup(word, PARTS):
                 return [variable for variable in self._usual if self._parts[variable] == part]
             if word in self._wholes:
                 return self._wholes[word]
-        variable = self._derivation.find(word, "--ask", others=PARTS)
+        variable = self._derivation.find(word, option, others=PARTS)
         if variable not in self._parts:
-            raise Refusal(
-                Fault("--ask", 0, f"{variable.id} is not worked out in the step. Ask for a result.")
-            )
+            raise Refusal(Fault(option, 0, f"{variable.id} is not worked out in the step. Ask for a result."))
         return [variable]
 
     @cached_property
@@ -135,6 +160,11 @@ class Questions:
         plain = {e.variable for e in equations if e.variable.role == "slope" and e.form.is_constant}
         plain = (plain | {CLOCK.after()}) - wanted
         return self.by_part(e.variable for e in equations if e.variable not in plain)
+
+
+def _listed(text: str) -> list[str]:
+    """The comma in W1[1,2] does not part it."""
+    return list(filter(None, map(str.strip, re.split(r",(?![^\[]*\])", text))))
 
 
 def _only_copies(expr: Mul) -> bool:

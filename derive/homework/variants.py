@@ -14,7 +14,7 @@ from derive.config.model import Config
 from derive.config.settings import set_number
 from derive.config.write import config_text
 from derive.equations.variable import LR, Variable
-from derive.homework.fairness import Fairness
+from derive.homework.fairness import Blind, Fairness
 from derive.homework.judge import Judge
 from derive.refusal import Fault, Refusal
 from derive.values.derivation import Derivation
@@ -23,6 +23,7 @@ from derive.values.rounding import rounded
 MOST_NUMBERS = 400  # to state on a sheet
 TRIES = 1_000
 FULL_TRIES = 60  # of those, the ones that pass the quick checks and get the slow ones
+PATIENCE = 600  # tries in which numbers get no further unless each asked update shows
 MOVED = 3  # numbers drawn again at each try, on average
 REACH = 4  # steps to either side, at the least
 
@@ -32,6 +33,8 @@ Numbers = dict[Variable, Fraction]
 class Variant(NamedTuple):
     text: str
     answers: tuple[str, ...]
+    blind: Blind
+    faults: tuple[str, ...] = ()  # Only the lecturer's own numbers may have any.
 
 
 class Unfair(NamedTuple):
@@ -48,39 +51,57 @@ def model_of(config: Config) -> Derivation:
 
 
 class VariantMaker:
-    def __init__(self, model: Derivation, asked: Sequence[Variable], seed: int) -> None:
+    def __init__(
+        self, model: Derivation, asked: Sequence[Variable], seed: int, visible_updates: bool = True
+    ) -> None:
         self._model, self._asked, self._seed = model, asked, seed
-        self._fairness = Fairness(model, asked)
+        self._fairness = Fairness(model, asked, visible_updates)
         self._choices = dict(_choices(model))
 
+    def as_given(self) -> Variant:
+        judge = Judge(self._model)
+        faults = [*self._fairness.at_kinks(self._model.unrounded), *self._fairness.in_marking(judge)]
+        return self._variant(judge)._replace(faults=tuple(faults))
+
     def draw(self, index: int) -> Variant | Unfair:
-        """Depends on the seed and the index alone, so variants can be drawn in any order."""
+        """The fair variant that is blind to least. It depends on the seed and the index alone."""
         chance = Random(f"{self._seed}/{index}").random  # the one method that Python keeps the same
 
         def drawn(share: float) -> Numbers:
             return {v: c[int(chance() * len(c))] for v, c in self._choices.items() if chance() < share}
 
         numbers, least, full_tries = drawn(1), None, 0
+        best: Variant | None = None
         met = Counter[str]()
-        for _ in range(TRIES):
+        for attempt in range(TRIES):
             tried = numbers | drawn(min(0.5, max(0.1, MOVED / len(numbers))))
-            faults = self._fairness.in_values(self._model.givens | {v: mpq(n) for v, n in tried.items()})
+            givens = self._model.givens | {v: mpq(n) for v, n in tried.items()}
+            faults, unseen = self._fairness.in_values(givens)
             faults += _symmetries(tried)
-            rank = (1, len(faults))
-            if not faults:
-                derivation, full_tries = self._derived(tried), full_tries + 1
-                faults = self._fairness.in_marking(Judge(derivation)) if derivation else []
-                if derivation and not faults:
-                    answers = (rounded(derivation[v], derivation.config.decimals).text for v in self._asked)
-                    return Variant(config_text(derivation.config), tuple(answers))
-                rank = (0, len(faults)) if derivation else rank
+            rank = (1, len(faults), unseen)
+            if not faults and (not unseen or attempt >= PATIENCE):
+                full_tries += 1
+                if derivation := self._derived(tried):
+                    judge = Judge(derivation)
+                    faults = self._fairness.in_marking(judge)
+                    variant = None if faults else self._variant(judge)
+                    if variant and not variant.blind.size:
+                        return variant
+                    if variant and (not best or variant.blind.size < best.blind.size):
+                        best = variant
+                    rank = (0, variant.blind.size if variant else len(faults) + unseen, 0)
             if least is None or rank <= least:
                 numbers, least = tried, rank
                 met.update(faults)
                 last = faults
             if full_tries == FULL_TRIES:
                 break
-        return Unfair(sorted(set(last), key=lambda fault: (-met[fault], fault)))
+        return best or Unfair(sorted(set(last), key=lambda fault: (-met[fault], fault)))
+
+    def _variant(self, judge: Judge) -> Variant:
+        derivation = judge.derivation
+        answers = (rounded(derivation[v], derivation.config.decimals).text for v in self._asked)
+        return Variant(config_text(derivation.config), tuple(answers), self._fairness.blind(judge))
 
     def _derived(self, numbers: Numbers) -> Derivation | None:
         config = self._model.config

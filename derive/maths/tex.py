@@ -14,7 +14,7 @@ SIGNS = {
     **{"⋯": "cdots", "⋮": "vdots", "…": "ldots", "⟨": "langle", "⟩": "rangle"},
 }
 TYPED = {"−": "-", "∗": "*", "′": "'", "%": r"\%"}
-SPACES = {"thin": r"\,", "medium": r"\;", "quad": r"\quad"}
+SPACES = {"thin": r"\,", "medium": r"\;", "quad": r"\quad", "blank": r"\underline{\hspace{4em}}"}
 BARS = {"|": (r"\lvert", r"\rvert"), "‖": (r"\lVert", r"\rVert")}
 _SPACED_BY_TEX = set("=≈→←<>≤≥≠+−×⋅⊙∗±")
 

@@ -83,6 +83,7 @@ NEGATIVE, BY, SLASH, PARTIAL, PRIME, TRANSPOSE = (Token("mark", sign) for sign i
 LOW_DOTS, DOTS, DOTS_DOWN, INFINITY, SUM = (Token("mark", sign) for sign in "…⋯⋮∞∑")
 COMMA = Token("comma", ",")
 THIN, MEDIUM, QUAD = (Token("space", width) for width in ("thin", "medium", "quad"))
+BLANK = Token("space", "blank")  # ruled, to write a number on
 
 
 def mark(text: str) -> Token:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from derive.maths.tree import Node, Row, Token
 
 GLUE = "\xa0"
-_SPACES = {"thin": "\u202f", "medium": GLUE, "quad": GLUE * 3 + " "}
+_SPACES = {"thin": "\u202f", "medium": GLUE, "quad": GLUE * 3 + " ", "blank": "_" * 8}
 _MARKS = {"∂": "𝜕", "⊤": "𝖳"}
 # A line may break at an ordinary space, so only a relation or a sum's sign has one before it.
 _BEFORE = {"relation": " ", "plus": " ", "times": GLUE}

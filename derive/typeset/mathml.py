@@ -60,6 +60,8 @@ def _token(token: Token) -> str:
             return f"<mi{upright}>{escape(text)}</mi>"
         case "number":
             return f"<mn>{text}</mn>"
+        case "space" if text == "blank":
+            return f"<mtext>{glyphs(token)}</mtext>"
         case "space":
             return f'<mspace width="{_SPACES[text]}"></mspace>'
     tag = "mi" if text in _NAMES else "mo"

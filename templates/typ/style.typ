@@ -128,12 +128,14 @@
   if caption != none { block(above: .6em, caption) }
 })
 
-#let signature(..labels) = block(above: 7mm, below: 4mm, for label in labels.pos() {
-  strong(label) + h(.6em) + box(width: 32%, stroke: (bottom: .5pt)) + h(2em)
+#let blank = box(width: 4em, height: 1.2em, baseline: .15em, stroke: (bottom: .5pt))
+#let signature(..fields) = block(above: 7mm, below: 4mm, for (label, entry) in fields.pos() {
+  strong(label) + h(.6em) + box(width: 32%, stroke: (bottom: .5pt), entry) + h(2em)
 })
-#let question(symbol, id) = {
+#let question(symbol, id, worth: none) = {
   symbol
-  place(bottom + right, box(height: 10mm, stroke: .5pt + quiet, inset: (x: .8mm, y: .2mm), align(top + left, {
+  let beside = if worth != none { text(8pt, quiet, worth) + h(1.5mm) }
+  place(bottom + right, beside + box(height: 10mm, stroke: .5pt + quiet, inset: (x: .8mm, y: .2mm), align(top + left, {
     box(width: 22mm, height: 0pt)
     block(above: 0pt, text(6pt, quiet, ..line-height(1.1), id))
   })))
