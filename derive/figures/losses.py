@@ -13,6 +13,7 @@ from derive.maths.tree import word
 
 SHADES = (10, 25, 50, 100)  # percent: the most that each stands for
 KEY_HEIGHT = 22
+LEAST_WIDTH = 230  # A screen would enlarge a narrower panel.
 
 
 def shaded(
@@ -35,8 +36,12 @@ def shaded(
         return shape.style.startswith("lost"), shape.style
 
     # Darker shapes lie on top.
-    panels = [replace(one, shapes=sorted(map(coloured, one.shapes), key=darkness)) for one in outline]
-    return [*panels, _key()]
+    return [
+        replace(
+            one, shapes=sorted(map(coloured, one.shapes), key=darkness), width=max(one.width, LEAST_WIDTH)
+        )
+        for one in outline
+    ]
 
 
 def _whole_places(quantity: Variable, network: Network) -> list[str]:
@@ -48,7 +53,7 @@ def _whole_places(quantity: Variable, network: Network) -> list[str]:
     return [box_name(subject.layer or len(network.layers))]
 
 
-def _key() -> Drawing:
+def colour_key() -> Drawing:
     key, y = Drawing(2, KEY_HEIGHT), KEY_HEIGHT / 2
     for number, most in enumerate(SHADES, 1):
         text = word(f"≤ {most}%" if most < 100 else f"> {SHADES[-2]}%")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from derive.equations.variable import Variable
 from derive.figures import Figures
 from derive.figures.drawing import Drawing
-from derive.figures.losses import shaded
+from derive.figures.losses import colour_key, shaded
 from derive.homework.grades import BLANK, Summary
 
 STAGES = {
@@ -27,4 +27,7 @@ def pictures(
                 losers[stage_of[asked[name]]].setdefault(asked[name], set()).add(number)
     stages = sorted(filter(losers.get, STAGES), key=lambda stage: -max(map(len, losers[stage].values())))
     outline, students = figures.outline.panels, len(summary.present)
-    return {stage: shaded(outline, figures.network, losers[stage], students) for stage in stages}
+    drawn = {stage: shaded(outline, figures.network, losers[stage], students) for stage in stages}
+    if stages:
+        drawn[stages[0]].append(colour_key())
+    return drawn
