@@ -7,6 +7,7 @@ import re
 import shutil
 from datetime import datetime
 from pathlib import Path
+from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pytest
@@ -33,7 +34,7 @@ MICROSOFT = ["ID", "Start time", "Completion time", "Email", "Name"]
 def week4(tmp_path_factory):
     folder = tmp_path_factory.mktemp("returns")
     (folder / "net.yaml").write_text(REFERENCE, encoding="utf-8")
-    options = ("--variants", 3, "--ask", ",".join(ASKED), "--format", "html", "--lang", "en")
+    options = ("--variants", 3, "--ask", ",".join(ASKED), "--format", "html,qti", "--lang", "en")
     done = run(folder, "exercise", "net.yaml", *options, "--out", "week4")
     assert done.returncode == 0, done.stderr
     return folder / "week4"
@@ -115,24 +116,27 @@ def test_a_moodle_quiz_of_the_lecturers_own_is_read_by_its_questions_or_their_or
     assert (grades, "'Response 1' is the variant" in said) == (expected, True)
 
 
-def test_canvas_has_every_variants_columns_and_the_newest_attempt_first(mark, right):
-    heads = [text for n in (1, 2) for i in range(3) for text in (f"{n}0{i}: [variant 0{n}] Find it.", "1.0")]
+def test_canvas_has_a_report_for_each_variant_with_the_newest_attempt_first(mark, week4, right):
+    def report(variant, *rows):
+        """Headed as Canvas heads it, by the text of the questions that we wrote. They have been reordered."""
+        with ZipFile(week4 / "qti.en.zip") as package:
+            name = next(n for n in package.namelist() if re.search(rf"/variant-0{variant}.*\.xml", n))
+            texts = ElementTree.fromstring(package.read(name)).findall(".//{*}presentation//{*}mattext")
+        heads = [(f"10{n}: {re.sub('<[^>]*>', '', html.text)}", "1.0") for n, html in enumerate(texts)]
+        with Path("reports", f"quiz {variant}.csv").open("w", encoding="utf-8", newline="") as file:
+            table = csv.writer(file)
+            table.writerow([*CANVAS, *sum(heads[::-1], ()), "n correct", "n incorrect", "score"])
+            for who, day, attempt, answers in rows:
+                cells = [text for answer in answers[::-1] for text in (answer, "0.0")]
+                table.writerow([*who, "A", 5, "", f"2027-01-0{day} 09:00:00 UTC", attempt, *cells, 0, 3, 0])
 
-    def row(name, number, sis, attempt, variant, answers):
-        own, other = [text for answer in answers for text in (answer, "0.0")], [""] * 6
-        cells = own + other if variant == 1 else other + own
-        return [name, number, sis, "A", 5, "", "2027-01-04 09:00:00 UTC", attempt, "", "", *cells, 0, 3, 0]
-
-    grades, said = mark(
-        [
-            [*CANVAS, "99: [variant 01] The network", "0.0", *heads, "n correct", "n incorrect", "score"],
-            row("Ann", 901, "007", 2, 2, right[2]),
-            row("Bo", 902, "", 1, 1, ["", *right[1][1:]]),
-            row("Ann", 901, "007", 1, 1, WRONG),
-        ]
-    )
+    ann, bo = ("Ann", 901, "007"), ("Bo", 902, "")
+    Path("reports").mkdir()
+    report(1, (ann, 3, 3, WRONG), (bo, 4, 1, ["", *right[1][1:]]))
+    report(2, (ann, 4, 2, right[2]), (ann, 4, 1, WRONG))
+    grades, said = mark("reports")
     assert grades == {"007": ("2", "3"), "902": ("1", "2")}
-    assert "'007' made 2 attempts" in said
+    assert "'007' made 3 attempts" in said
     assert rows_of("gradebook.canvas.csv") == [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "week4"],
         ["Points Possible", "", "", "", "", "3"],
@@ -170,6 +174,18 @@ def test_googles_questions_may_be_sentences(mark, right):
         ]
     )
     assert grades == {"007": ("3", "3")}
+
+
+def test_a_roster_gives_the_variant_and_shows_who_is_missing(week4, right, tmp_path, capsys):
+    folder = shutil.copytree(week4, tmp_path / "set")
+    record = json.loads((folder / "exercise.json").read_bytes())
+    record["roster"] = [["S01", "Ann", 3], ["S02", "Bo", 2]]
+    (folder / "exercise.json").write_text(json.dumps(record))
+    (tmp_path / "form.csv").write_text(f"Timestamp,Student ID,L\n1/4/27 9:00,S01,{right[3][1]}")
+    assert main(["mark", str(folder), str(tmp_path / "form.csv"), "--out", str(tmp_path)]) == 0
+    out, err = capsys.readouterr()
+    assert "mean of 1.0" in out
+    assert "on the roster, but not here: S02" in err
 
 
 def test_what_an_export_does_not_tell_is_refused_by_the_column_that_is_needed(mark, right):

@@ -20,7 +20,7 @@ from derive.config.fields import Number, noting
 from derive.config.keys import LANGUAGES
 from derive.formats import written
 from derive.homework.answers import Student
-from derive.homework.folder import MANIFEST, read_exercise, variant_path
+from derive.homework.folder import MANIFEST, Seat, read_exercise, variant_path
 from derive.homework.returns import open_answers, read_answers
 from derive.homework.returns.attempts import Expected, Returned
 from derive.homework.returns.saved import fingerprint
@@ -89,7 +89,7 @@ def run(options: Namespace) -> None:
     )
     numbers = range(1, exercise.variants + 1)
     first = _problem(scheme, next((n for n in numbers if variant_path(options.folder, n).exists()), 1))
-    returned = read_answers(tables, saved, _expected(scheme, first))
+    returned = read_answers(tables, saved, _expected(scheme, first, exercise.roster))
     _check_variants(options.folder, returned.students)
     delivery = Delivery(options.out, [options.answers])
     delivery.claim([*FEEDBACK, *GRADES])
@@ -130,7 +130,7 @@ def run(options: Namespace) -> None:
     print(f"Wrote grades.*, gradebook.*, summary.* and feedback to {options.out}")
 
 
-def _expected(scheme: Scheme, first: "Problem") -> Expected:
+def _expected(scheme: Scheme, first: "Problem", roster: Sequence[Seat]) -> Expected:
     from derive.values.derivation import compact
 
     derivation = first.derivation
@@ -150,7 +150,8 @@ def _expected(scheme: Scheme, first: "Problem") -> Expected:
     def fingerprint_of(variant: int) -> str:
         return fingerprint(load_variant(variant_path(scheme.folder, variant)), scheme.asked)
 
-    return Expected(scheme.asked, scheme.variants, find, lookup, true_value, fingerprint_of)
+    given = {seat.student: seat.variant for seat in roster}
+    return Expected(scheme.asked, scheme.variants, given, find, lookup, true_value, fingerprint_of)
 
 
 def _tell(returned: Returned) -> None:

@@ -1,7 +1,7 @@
 """One person's or a whole class's answers, from a table as it was really saved."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -63,9 +63,9 @@ def is_class_header(row: Row) -> bool:
     )
 
 
-def read_variant(cell: Cell, who: str, variants: int) -> int:
-    if not cell.text and variants == 1:
-        return 1
+def read_variant(cell: Cell, who: str, variants: int, roster: Mapping[str, int]) -> int:
+    if not cell.text and (who in roster or variants == 1):
+        return roster.get(who, 1)
     check_label(cell, "variant")
     match = re.fullmatch(r"(?i)'?(?:variant|v|第)?[-_ ]*(\d{1,6})(?:[.,]0+|\.yaml| ?卷)?", cell.text)
     if match and 1 <= int(match[1]) <= variants:
@@ -88,10 +88,16 @@ class ClassAnswers:
     """The students in some tables: a row each with a column for each id, or a row for each answer."""
 
     def __init__(
-        self, tables: list[Table], asked: Sequence[str], variants: int, find: Callable[[Cell], str]
+        self,
+        tables: list[Table],
+        asked: Sequence[str],
+        variants: int,
+        find: Callable[[Cell], str],
+        roster: Mapping[str, int] | None = None,
     ) -> None:
         """`find` gives the usual spelling of the id in a cell, or refuses."""
         self._asked, self._variants, self._find = set(asked), variants, find
+        self._roster = roster or {}
         self._faults: list[Fault] = []
         self._first: dict[tuple[str, str], Cell] = {}
         self._students: dict[str, Student] = {}
@@ -162,7 +168,7 @@ class ClassAnswers:
         self._first.setdefault((who.text, ""), who)
         student = self._students.setdefault(who.text, Student(who.text, name, None))
         if variant.text or (answered and not student.variant):
-            number = read_variant(variant, who.text, self._variants)
+            number = read_variant(variant, who.text, self._variants, self._roster)
             if student.variant not in (None, number):
                 raise Refusal(
                     variant.fault(f"{quoted(who.text)} has variant {student.variant} above. Keep one.")

@@ -22,6 +22,7 @@ class Expected(NamedTuple):
 
     asked: Sequence[str]
     variants: int
+    roster: Mapping[str, int]  # each listed student's variant
     find: Callable[[Cell], str]  # the asked id that a cell spells; it refuses an unknown one
     lookup: Callable[[str], str]  # the same, with nothing for an unknown one
     true_value: Callable[[int, str], float]  # by variant and id
@@ -88,7 +89,7 @@ def last_attempts(attempts: list[Attempt], expected: Expected, remarks: list[Fau
         raise Refusal(*faults)
     if met := {name for attempt in attempts for name in attempt.answers}:
         remarks += lacking(expected.asked, met, source)
-    return Returned(students, remarks)
+    return Returned(sorted(students, key=lambda student: student.id), remarks)
 
 
 def _last(attempts: list[Attempt], remarks: list[Fault]) -> Attempt:
@@ -117,7 +118,7 @@ def _student(attempt: Attempt, expected: Expected, remarks: list[Fault]) -> Stud
         return student
     if not attempt.is_finished:
         remarks.append(who.fault(f"{quoted(who.text)} did not finish. What was saved is marked."))
-    student.variant = read_variant(attempt.variant, who.text, expected.variants)
+    student.variant = read_variant(attempt.variant, who.text, expected.variants, expected.roster)
     for name, cell in answers.items():
         if cell.kind != "typed":
             check_answer(cell)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from derive.homework.returns.attempts import Attempt, Expected, columns_of
 from derive.homework.returns.forms import Questions
 from derive.homework.table import VARIANT_MARK, Cell, Row, Table
-from derive.refusal import Fault, Refusal
+from derive.refusal import Fault, Refusal, quoted
 
 _COLUMNS = {
     "name": ("名称", "姓名"),
@@ -31,20 +31,23 @@ def attempts(table: Table, expected: Expected, remarks: list[Fault]) -> list[Att
         cause = "the column 'id' is needed, to tell students apart. An anonymous survey has none"
         raise Refusal(Fault(header[0].source, header[0].row, f"{cause}: set a graded quiz."))
     headings = _questions(header)
-    ours = _by_variant(table, headings)
+    ours = _by_variant(headings, expected)
     questions = None if ours else Questions(headings, expected, remarks)
     found = []
-    for row in table.rows:
+    # The newest stands first, and two may have one time.
+    for row in sorted(
+        table.rows, key=lambda row: row[at["attempt"]].text.zfill(6) if "attempt" in at else ""
+    ):
         known = {name: row[column] for name, column in at.items()}
         texts = {name: cell.text for name, cell in known.items()}
-        variant, answers = questions.answered(row) if questions else _answered(row, ours, expected)
+        variant, answers = questions.answered(row) if questions else _answered(row, ours)
         attempt = Attempt(
             account=texts["id"],
             who=known["sis_id"] if texts.get("sis_id") else known["id"],
             name=texts.get("name", ""),
             variant=variant,
             answers=answers,
-            when=known.get("attempt", known["submitted"]),
+            when=known["submitted"],
             accounts={"canvas": texts["id"], "id number": texts.get("sis_id", "")},
         )
         found.append(attempt)
@@ -60,30 +63,25 @@ def _questions(header: Row) -> list[Cell]:
     return found
 
 
-def _by_variant(table: Table, headings: list[Cell]) -> dict[str, list[Cell]]:
-    """The questions that we wrote. One that only states the problem is worth nothing, and has no answers."""
-    found = defaultdict(list)
+def _by_variant(headings: list[Cell], expected: Expected) -> dict[str, dict[str, int]]:
+    """The columns of the questions that we wrote. Each opens with its variant and its id."""
+    found: dict[str, dict[str, int]] = defaultdict(dict)
     for cell in headings:
-        is_worth_points = table.header[cell.column + 1].text.strip("0.,")
-        mark = VARIANT_MARK.search(cell.text)
-        if mark and (is_worth_points or any(row[cell.column].text for row in table.rows)):
-            found[mark[1]].append(cell)
+        if mark := VARIANT_MARK.search(cell.text):
+            name = expected.lookup("".join(cell.text[mark.end() :].split()[:1]))
+            if not name:
+                cause = f"{quoted(cell.text)} is not a question of this exercise"
+                raise Refusal(cell.fault(f"{cause}. Give the folder that the quiz was made from."))
+            if found[mark[1]].setdefault(name, cell.column) != cell.column:
+                raise Refusal(cell.fault(f"{name} is asked twice. Keep one of the two columns."))
     return found
 
 
-def _answered(row: Row, ours: dict[str, list[Cell]], expected: Expected) -> tuple[Cell, dict[str, Cell]]:
-    """Each row has every variant's columns, and those of the others are empty."""
-    taken = [name for name, headings in ours.items() if any(row[h.column].text.strip(",") for h in headings)]
-    if not taken:
-        return row[0]._replace(text=""), {}
+def _answered(row: Row, ours: dict[str, dict[str, int]]) -> tuple[Cell, dict[str, Cell]]:
+    """Where a quiz has several variants, the others' columns are empty."""
+    taken = [variant for variant, columns in ours.items() if any(row[c].text for c in columns.values())]
     if len(taken) > 1:
         cause = f"this attempt answers variants {' and '.join(taken[:2])}, and only one can be marked"
-        raise Refusal(row[ours[taken[1]][0].column].fault(f"{cause}. Empty the other's cells."))
-    cells = [row[heading.column] for heading in ours[taken[0]]]
-    if len(cells) == 1 < len(expected.asked):  # one question with several blanks
-        blanks = (text.replace("\\,", ",").strip() for text in re.split(r"(?<!\\),", cells[0].text))
-        cells = [cells[0]._replace(text=text, kind="typed") for text in blanks]
-    if len(cells) != len(expected.asked):
-        cause = f"variant {taken[0]} has {len(cells)} answers, but the sheet has {len(expected.asked)}"
-        raise Refusal(cells[0].fault(f"{cause}. Give the folder that this quiz was made from."))
-    return cells[0]._replace(text=taken[0], kind="text"), dict(zip(expected.asked, cells, strict=True))
+        raise Refusal(row[0].fault(f"{cause}. Empty the other's cells."))
+    variant = taken[0] if taken else next(iter(ours))
+    return row[0]._replace(text=variant, kind="text"), {name: row[c] for name, c in ours[variant].items()}

@@ -64,7 +64,7 @@ class Questions:
         if not self._columns:
             cure = f"Head a column with each id, such as {expected.asked[0]}."
             raise Refusal(Fault(source, line, f"no column answers a question of this exercise. {cure}"))
-        if self._variant is None and expected.variants > 1:
+        if self._variant is None and expected.variants > 1 and not expected.roster:
             raise Refusal(
                 Fault(source, line, "a column 'Variant' is needed, with each student's number of it.")
             )

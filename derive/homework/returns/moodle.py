@@ -27,6 +27,7 @@ _RESPONSE = re.compile(r"(?i)(?:response|答案|回答|作答|答题) ?(\d+)")
 _GRADE = re.compile(r"[^\W\d]+ ?/ ?\d+(?:[.,]\d+)?")  # Grade/10.00, in any language
 _DOWNLOAD = "In Moodle, open Results, Responses, tick 'question text' and 'response', and download again"
 NEAR = 0.01  # of a true value: near enough to show which question a column answers
+LEAST_RIGHT = 0.2  # of all the answers: more than chance gives
 
 
 def is_export(table: Table) -> bool:
@@ -157,17 +158,17 @@ def _read_in_order(
 
 
 def _bears_out_order(found: list[Attempt], expected: Expected) -> bool:
-    """Some answers are right, and no column is mostly right for another question and never for its own."""
+    """Enough answers are right, and no column is mostly right for another question and never for its own."""
     right = {name: dict.fromkeys(expected.asked, 0) for name in expected.asked}
     for attempt in found:
         with suppress(Refusal):  # A missing variant has its own message later.
-            variant = read_variant(attempt.variant, "", expected.variants)
+            variant = read_variant(attempt.variant, attempt.who.text, expected.variants, expected.roster)
             true = {name: expected.true_value(variant, name) for name in expected.asked}
             for name, cell in attempt.answers.items():
                 if value := typed_claim(cell.text, variant, name, expected).value:
                     for other in true:
                         right[name][other] += abs(float(value) - true[other]) <= NEAR * abs(true[other])
-    own = [counts[name] for name, counts in right.items()]
-    return any(own) and all(
+    own = sum(counts[name] for name, counts in right.items())
+    return own >= LEAST_RIGHT * len(found) * len(right) and all(
         counts[name] or 2 * max(counts.values()) <= len(found) for name, counts in right.items()
     )

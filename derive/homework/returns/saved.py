@@ -23,7 +23,7 @@ FILE_BYTES = 500_000
 MOST_FILES = 20_000
 MOST_CHARACTERS = 100  # of a name or a student's number
 _FIELDS = {"sheet": str, "variant": int, "student": str, "name": str, "saved": str, "answers": dict}
-_LITTER = re.compile(r"(?i)(?:^|/)(?:\.[^/]|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
+LITTER = re.compile(r"(?i)(?:^|/)(?:\.[^/]|__MACOSX/|Thumbs\.db$|desktop\.ini$)")
 # The platform's own number for whoever handed a file in.
 _CANVAS = re.compile(r"(?:^|/)[^/_]*_(?:LATE_)?(\d+)_\d+_[^/]+$")
 _MOODLE = re.compile(r"_(\d+)_assignsubmission_")
@@ -90,7 +90,7 @@ def _members(archive: ZipFile) -> dict[str, Callable[[], IO[bytes]]]:
 
 
 def _opened(within: Path, openers: dict[str, Any]) -> list[SavedFile]:
-    names = [name for name in openers if not _LITTER.search(name)]
+    names = [name for name in openers if not LITTER.search(name)]
     if not 0 < len(names) <= MOST_FILES:
         cure = f"Give the folder or ZIP of what students handed in, with up to {MOST_FILES:,} files."
         raise Refusal(Fault(str(within), 0, f"this holds {len(names):,} files. {cure}"))
@@ -106,7 +106,7 @@ def _read(within: Path, name: str, opener: Callable[[], IO[bytes]], may_unpack: 
         return
     if may_unpack and _is_archive(io.BytesIO(data)):  # Some students pack their one file.
         members = _members(ZipFile(io.BytesIO(data)))
-        if inner := [member for member in members if not _LITTER.search(member)][:20]:
+        if inner := [member for member in members if not LITTER.search(member)][:20]:
             for member in inner:
                 yield from _read(within, f"{name}/{member}", members[member], may_unpack=False)
             return
