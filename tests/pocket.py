@@ -71,6 +71,12 @@ class M:
     def __add__(self, other):
         return self._with(other, lambda a, b: a + b)
 
+    def __sub__(self, other):
+        return self._with(other, lambda a, b: a - b)
+
+    def __neg__(self):
+        return -1 * self
+
     def __mul__(self, other):
         return self._with(other, lambda a, b: a * b)
 

@@ -9,7 +9,7 @@ from support import EXAMPLES, floats_of, handbook_of, json_of, page_of, text_of
 from derive.equations.activations import ELEMENTWISE
 from derive.equations.form import slot
 from derive.equations.functions import Named
-from derive.working.identities import Identities
+from derive.values.arrays import ArrayDerivation, ArrayValues
 
 RANDOM = [*map(networks.plain, range(15)), *(networks.styled(networks.mixed(n), n) for n in range(60))]
 RANDOM += [networks.styled(config, n) for n, config in enumerate(networks.beyond_dense(25))]
@@ -94,25 +94,19 @@ LAYERED = [
 ]
 
 
-@pytest.mark.parametrize("source", [*(name for name in EXAMPLES if name != "circuit"), *LAYERED])
-def test_each_matrix_identity_equals_the_scalar_equations(source):
-    handbook = handbook_of(source)
-    derivation, proved = handbook.derivation, 0
-    sample = derivation.network.samples[0]
-    for layer in sample.layers:
-        matrix = Identities(handbook.working, sample, layer)
-        stages = [
-            identity
-            for role in (*layer.inner, "z")
-            for identity in (*matrix.forward(role), *matrix.backward(role))
-        ]
-        for identity in (*stages, *matrix.parameters(), *matrix.signal()):
-            for result, products in identity.entries():
-                stop = {factor for factors in products for factor in factors}
-                claimed = sum(sympy.prod(expanded(derivation, f, stop) for f in fs) for fs in products)
-                assert sympy.expand(expanded(derivation, result, stop) - claimed) == 0, result.id
-                proved += 1
-    assert proved > 2
+@pytest.mark.parametrize("source", [*EXAMPLES, *LAYERED])
+def test_each_gradient_in_matrix_form_equals_the_scalar_pass(source):
+    derivation = handbook_of(source).derivation
+    sample, proved = derivation.network.samples[0], set()
+    values = ArrayValues(derivation.unrounded, sample)
+    for gradient in ArrayDerivation(derivation).gradients.values():
+        for variable, found in zip(values.variables(gradient.name), values.of(gradient.formula), strict=True):
+            if variable:
+                assert float(found) == pytest.approx(
+                    float(derivation.unrounded[variable]), rel=1e-12, abs=1e-30
+                )
+                proved.add(variable)
+    assert proved >= set(map(sample.gradient, derivation.network.parameters))
 
 
 @pytest.mark.parametrize(

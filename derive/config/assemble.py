@@ -5,8 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from derive.arrays.nested import shape
 from derive.config import graph
-from derive.config.arrays import shape
 from derive.config.model import Config, Optimizer, Style
 from derive.config.network import read_network
 from derive.config.sections import Entries

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from derive.config.arrays import Shape, shape
+from derive.arrays.nested import Shape, shape
 from derive.config.fields import folded
 from derive.config.model import Config
 from derive.config.sections import Entries

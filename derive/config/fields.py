@@ -10,8 +10,8 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
+from derive.arrays.nested import shape
 from derive.config import limits, numerals
-from derive.config.arrays import shape
 from derive.config.document import Node
 from derive.config.slips import slip_in
 from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted, suggestion

@@ -17,18 +17,28 @@ from derive.refusal import quoted, suggestion
 _GRAMMAR = r"""
 ?sum: product | sum "+" product -> add | sum "-" product -> subtract
 ?product: signed | product "*" signed -> multiply | product "/" signed -> divide
+    | product "@" signed -> matmul
 ?signed: raised | "-" signed -> negate | "+" signed
 ?raised: atom | atom ("^" | "**") signed -> power
-?atom: NUMBER | NAME | NAME "(" sum ("," sum)* ")" -> call | "(" sum ")"
+?atom: NUMBER | NAME | NAME "(" sum ("," (sum | option))* ")" -> call | "(" sum ")"
+    | atom ".T" -> transpose | atom "[" INDEX ("," INDEX)* "]" -> index
+option: NAME "=" SETTING
+INDEX: /-?[0-9]{1,6}|:/
+SETTING: /-?[0-9]{1,6}|[A-Za-z]+/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
 NAME: /[A-Za-z][A-Za-z0-9_]*/
 %ignore /\s+/
 """
-_ASCII = str.maketrans("０１２３４５６７８９．＋－−–＊×·／÷＾（），", "0123456789.+---***//^(),")
+_ASCII = str.maketrans(
+    "０１２３４５６７８９．＋－−–＊×·／÷＾（），＠［］＝：", "0123456789.+---***//^(),@[]=:"
+)
 
 ONE_ARGUMENT = ("exp", "log", "ln", "sqrt", "sin", "cos", "abs")
 ACTIVATIONS = ("identity", "relu", "leaky_relu", "sigmoid", "tanh", "softplus", "silu", "gelu")
-FUNCTIONS = (*ONE_ARGUMENT, *ACTIVATIONS, "max", "min")
+ALONG_AXES = ("sum", "mean", "softmax", "logsumexp")
+ON_ARRAYS = (*ALONG_AXES, "dot", "outer", "norm", "concat", "diag", "trace", "inv", "det")
+FUNCTIONS = (*ONE_ARGUMENT, *ACTIVATIONS, "max", "min", *ON_ARRAYS)
+_TWO, _SEVERAL = ("dot", "outer"), ("max", "min", "concat")  # arguments
 CONSTANTS = {"pi": math.pi, "e": math.e}  # unless the user has a variable of that name
 # The operations in a function's own formula, and how often that repeats its argument.
 _WRITTEN_OUT = {"gelu": (8, 2), "silu": (4, 2), "sigmoid": (3, 1), "softplus": (3, 1)}
@@ -37,6 +47,7 @@ _WRITTEN_OUT = {"gelu": (8, 2), "silu": (4, 2), "sigmoid": (3, 1), "softplus": (
 class Call(NamedTuple):
     name: str  # a function, or an operation of the grammar
     arguments: tuple["Tree", ...]
+    options: tuple[Any, ...] = ()  # pairs such as ("axis", 0); or indices, with None for a whole axis
 
 
 Tree = Call | Fraction | str
@@ -74,14 +85,59 @@ def parse_formula(text: str) -> Tree:
 def _tree(parsed: Any) -> Tree:
     if isinstance(parsed, str):
         return str(parsed) if parsed[0].isalpha() else read_number(parsed)
+    if parsed.data == "index":
+        array, *indices = parsed.children
+        return Call(
+            "index", (_tree(array),), tuple(None if index == ":" else int(index) for index in indices)
+        )
     if parsed.data != "call":
         return Call(str(parsed.data), tuple(map(_tree, parsed.children)))
-    typed, *arguments = parsed.children
+    typed, *children = parsed.children
     if (name := lookup(typed, dict.fromkeys(FUNCTIONS, ()))) is None:
         raise ValueError(f"{quoted(typed)} is not a known function. {suggestion(typed, FUNCTIONS)}")
-    if (len(arguments) > 1) != (name in ("max", "min")):
-        raise ValueError(f"{name} takes {'one argument' if len(arguments) > 1 else 'two or more arguments'}.")
-    return Call(name, tuple(map(_tree, arguments)))
+    options = [child for child in children if getattr(child, "data", "") == "option"]
+    arguments = [child for child in children if getattr(child, "data", "") != "option"]
+    _check_count(name, len(arguments))
+    return Call(
+        name, tuple(map(_tree, arguments)), tuple(_option(name, *option.children) for option in options)
+    )
+
+
+def _check_count(name: str, count: int) -> None:
+    if name in _SEVERAL and count < 2:
+        raise ValueError(f"{name} takes two or more arguments.")
+    if name in _TWO and count != 2:
+        raise ValueError(f"{name} takes two arguments.")
+    if name not in (*_SEVERAL, *_TWO) and count > 1:
+        cure = " Name an axis, as in axis=0." if name in ALONG_AXES else ""
+        raise ValueError(f"{name} takes one argument.{cure}")
+
+
+def _option(function: str, name: str, setting: str) -> tuple[str, int | bool | None]:
+    offered = ("axis",) if function == "softmax" else ("axis", "keepdims") if function in ALONG_AXES else ()
+    if name not in offered:
+        raise ValueError(
+            f"{function} takes no {quoted(name)}. {suggestion(name, offered) if offered else ''}".strip()
+        )
+    if name == "keepdims":
+        if setting.lower() not in ("true", "false"):
+            raise ValueError("keepdims is True or False.")
+        return str(name), setting.lower() == "true"
+    if setting.isalpha():
+        raise ValueError("an axis is a whole number, such as 0 or -1.")
+    return str(name), int(setting)
+
+
+def _calls(tree: Tree) -> Iterator[Call]:
+    if isinstance(tree, Call):
+        yield tree
+        for argument in tree.arguments:
+            yield from _calls(argument)
+
+
+def largest_index(text: str) -> int:
+    picks = (call.options for call in _calls(parse_formula(text)) if call.name == "index")
+    return max((index or 0 for indices in picks for index in indices), default=0)
 
 
 def _check_size(tree: Tree, depth: int, power: float) -> None:
@@ -154,9 +210,10 @@ def _names(tree: Tree) -> Iterator[str]:
 def unknown_name(text: str, known: Collection[str]) -> str | None:
     """The cause and the fix, if the formula uses a name that is not `known`."""
     name = next((name for name in names_in(text) if name not in (*known, *CONSTANTS)), None)
-    return (
-        name and f"the formula {quoted(text)} uses the unknown name {quoted(name)}. {suggestion(name, known)}"
-    )
+    if name is None:
+        return None
+    cure = "Write a transpose as A.T." if name == "T" else suggestion(name, known)
+    return f"the formula {quoted(text)} uses the unknown name {quoted(name)}. {cure}"
 
 
 class Formula(Field):
@@ -186,6 +243,11 @@ class NameOrFormula(Choice):
         text = Formula().read(node, key)
         if cause := unknown_name(text, self.arguments):
             raise node.refusal(f"in '{key}', {cause}")
+        if any(
+            call.name in (*ON_ARRAYS, "matmul", "transpose", "index") for call in _calls(parse_formula(text))
+        ):
+            cure = "For a formula over whole arrays, use a layer of `type: formulas`, or a formula graph."
+            raise node.refusal(f"in '{key}', the formula {quoted(text)} acts on one entry at a time. {cure}")
         if self.arguments[0] not in names_in(text):
             raise node.refusal(f"in '{key}', the formula {quoted(text)} must use '{self.arguments[0]}'.")
         return text

@@ -14,6 +14,7 @@ from derive.config.fields import (
     Whole,
 )
 from derive.config.formulas import Formula, Named, NameOrFormula, Names
+from derive.config.letters import Lengths
 from derive.config.model import CHAPTERS
 from derive.config.notes import Notes
 from derive.config.sections import Key, Section, Sections, having
@@ -56,6 +57,7 @@ _TYPES = {
     "rnn": ("recurrent",),
     "attention": ("self_attention",),
     "layernorm": ("layer_normalization", "layer_normalisation"),
+    "formulas": ("formula",),
 }
 _WEIGHTED, _POOLS, _HEAD = ("dense", "conv", "rnn", "layernorm"), ("maxpool", "avgpool"), ("attention",)
 _NOT_NEGATIVE = Number("0 or more", lambda n: n >= 0, {"minimum": 0})
@@ -102,6 +104,12 @@ LAYER = Section(
         "scale": Key(_POSITIVE, "Multiplies the scores. Default: 1/√d of the keys.", only=_HEAD),
         "causal": Key(Flag(), "true hides later tokens from each token.", only=_HEAD),
         "eps": Key(_NOT_NEGATIVE, "Added to the variance. Default: 1e-5.", ("epsilon",), only=("layernorm",)),
+        "parameters": Key(
+            Named(Array(4)), "Your own layer's parameters, each with its numbers.", only=("formulas",)
+        ),
+        "formulas": Key(
+            Named(Formula()), "Your own layer's formulas in x. It hands on the last.", only=("formulas",)
+        ),
         "activation": Key(
             NameOrFormula(ACTIVATIONS, ("z",)), "A name, or a formula in z. Default: identity.", ("act",)
         ),
@@ -162,7 +170,10 @@ CONFIG = Section(
         "input": Key(Array(4), "One sample, or a list of samples for a batch.", ("inputs", "x")),
         "target": Key(Array(4), "The wanted output for each sample.", ("targets", "y", "label", "labels")),
         "layers": Key(Sections(LAYER, limits.LAYERS), "The layers, from the input on."),
-        "variables": Key(Named(Number()), "A formula graph's variables, each with its value."),
+        "variables": Key(Named(Array(4)), "A formula graph's variables: numbers, vectors or matrices."),
+        "shapes": Key(
+            Named(Lengths()), "In place of variables, for a derivation with no numbers: {W: [m, n]}."
+        ),
         "formulas": Key(Named(Formula()), "A formula graph's formulas. The last is the objective."),
         "train": Key(Names(), "The variables to update. Default: all."),
         "lr": Key(_POSITIVE, "The learning rate. Default: 0.1.", ("learning_rate", "eta")),
@@ -185,7 +196,10 @@ CONFIG = Section(
             Choice({"exact": (), "stepwise": ()}),
             "stepwise carries each result on as printed. Default: exact.",
         ),
-        "detail": Key(Choice({"auto": (), "full": ("all",)}), "full works every line of a larger network."),
+        "detail": Key(
+            Choice({"auto": (), "full": ("all",), "symbols": ("symbolic",)}),
+            "full works every line of a larger network; symbols leaves out all numbers.",
+        ),
         "notation": Key(NOTATION, "A preset's name, or a mapping. Changes no value and no id."),
         "chapters": Key(Several(_CHAPTERS), "The chapters to print. Default: all."),
         "notes": Key(Notes(_CHAPTERS, LANGUAGES), "Your own text, on a chapter or on a quantity's id."),

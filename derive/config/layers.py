@@ -5,23 +5,18 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
+from derive.arrays.nested import Shape, at_least, flat, shape, sized
 from derive.config import limits
-from derive.config.arrays import Shape, at_least, flat, shape, sized
 from derive.config.biases import with_biases
 from derive.config.borrowed import check_layer
-from derive.config.kinds import Misfit, connections, output_shape
+from derive.config.kinds import KINDS, connections, outline
+from derive.config.kinds.stages import LayerMisfit, Stages
 from derive.config.model import BIAS_KEYS, PARAMETER_KEYS, LayerConfig, Vector
+from derive.config.names import check_names, in_order
 from derive.config.sections import Entries
 from derive.refusal import Fault, Refusal
 
-_NEEDS = {
-    "dense": ("weights",),
-    "conv": ("weights",),
-    "rnn": ("weights", "recurrent"),
-    "attention": ("query", "key", "value"),
-    "maxpool": ("size",),
-    "avgpool": ("size",),
-}
+_SETTINGS = dict.fromkeys(("l2", "beta1", "beta2"), "a setting of the training")
 
 
 @dataclass
@@ -34,6 +29,7 @@ class Stack:
     faults: list[Fault] = field(default_factory=list)
     parameters: int = 0
     work: int = 0
+    stems: dict[str, str] = field(default_factory=dict)  # what each id starts with, and whose that is
 
     def add(self, typed: Entries) -> None:
         entries = replace(typed, faults=self.faults)
@@ -41,16 +37,20 @@ class Stack:
         check_layer(entries)
         if layer := self._read(entries):
             try:
-                result = output_shape(layer, given) if given else None
-            except Misfit as misfit:
+                stages = outline(layer, self._number, given) if given else None
+            except LayerMisfit as misfit:
                 entries.refuse(misfit.key, f"layer {self._number}'s {misfit.cause}")
-                result = misfit.result
-            if given and result:
+                stages, result = None, misfit.result
+            if stages:
+                result = stages.outputs.shape
+                self.work += connections(stages)
+                self._check_ids(entries, stages)
+            if result:
+                result = tuple(map(int, result))
                 units = layer.units if layer.type == "conv" else result[-1]
                 layer = with_biases(layer, entries, self._number, units)
-                self.work += connections(layer, given, result)
                 self._check_output(entries, layer, result)
-            self._count(entries, sum(len(flat(getattr(layer, key))) for key in PARAMETER_KEYS.values()))
+            self._count(entries, sum(len(flat(values)) for values in layer.arrays.values()))
             self.layers.append(layer)
         self._check_skip(entries, result)
         self.shapes.append(result)
@@ -77,12 +77,14 @@ class Stack:
         if units and "weights" not in entries.places and (given := self.shapes[-1]):
             self._count(entries, units * (given[-1] + units * (kind == "rnn")), keep=False)
             keys = self._drawn(kind, units, given[-1]) | keys
-        for key in _NEEDS.get(kind, ()):
+        for key in KINDS[kind].NEEDS:
             if key not in entries.places and ("units" not in entries.places or "weights" in entries.places):
                 drawn = ", or 'units' to have them drawn" * (key == "weights" and kind != "conv")
                 entries.refuse(key, f"layer {self._number} needs '{key}'{drawn}. Add it.")
-        if not all(key in keys for key in _NEEDS.get(kind, ())):
+        if not all(key in keys for key in KINDS[kind].NEEDS):
             return None
+        if kind == "formulas":
+            return _own_layer(entries, keys)
         if kind != "conv" and len(shape(keys.get("weights"))) > 2:
             entries.refuse(
                 "weights", "'weights' has too many levels of brackets. A kernel needs `type: conv`."
@@ -108,6 +110,22 @@ class Stack:
             else {}
         )
 
+    def _check_ids(self, entries: Entries, stages: Stages) -> None:
+        """An id is a name with its layer's number, so g1 in layer 2 would be g in layer 12."""
+        number, own = self._number, list(stages.spec.formulas)
+        built_in = {"z", "a", "h", *(one.name.role for one in stages.definitions), *stages.parameters}
+        owners = {role: f"layer {number}'s own {role}" for role in ({"z", "a", "h"} if own else built_in)}
+        # What a layer hands on is its z and its h anyway, unless an activation or a skip follows.
+        hands_on = (
+            {"z"} if stages.sums != stages.outputs or entries.get("residual") is not None else {"z", "h"}
+        )
+        names = [*stages.spec.parameters, *own[:-1], *(name for name in own[-1:] if name not in hands_on)]
+        for name, owner in (*owners.items(), *((name, f"'{name}' in layer {number}") for name in names)):
+            stem = f"{name}{number}"
+            if (first := (_SETTINGS | self.stems).get(stem, owner)) != owner:
+                entries.refuse("formulas", f"{owner} would have the id {stem}, as {first} has. Rename it.")
+            self.stems.setdefault(stem, owner)
+
     def _check_output(self, entries: Entries, layer: LayerConfig, result: Shape) -> None:
         if result[-1] == 1 and layer.activation == "softmax":
             entries.refuse("activation", "'softmax' of one unit is always 1. Use 'sigmoid', or more units.")
@@ -127,6 +145,14 @@ class Stack:
                 f"'residual' adds layer {source}'s output, of {word} {sized(skipped)}, to layer {number}'s, "
                 f"of {word} {sized(result)}. Make them equal, or skip from another layer.",
             )
+
+
+def _own_layer(entries: Entries, keys: dict[str, Any]) -> LayerConfig | None:
+    parameters, before = keys.get("parameters", {}), len(entries.faults)
+    check_names(entries, parameters, keys["formulas"], {"x": "the layer's input"})
+    keys["formulas"] = in_order(entries, keys["formulas"], "the output")
+    keys["parameters"] = {name: values for name, (_, values) in parameters.items()}
+    return LayerConfig(**keys) if len(entries.faults) == before else None
 
 
 def _short(draw: Random, count: int, inputs: int) -> Vector:

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from derive.config.arrays import Array, Shape, shape
+from derive.arrays.nested import Nested, Shape, shape
 
 Vector = tuple[Fraction, ...]
 Matrix = tuple[Vector, ...]
 
 _NUMBERED = ("concepts", "network", "forward", "loss", "backward", "summary", "update", "verification")
 CHAPTERS = {name: str(number) for number, name in enumerate(_NUMBERED)} | {"appendix": "A"}
+CHAPTERS_IN_SYMBOLS = ("concepts", "network", "backward", "summary")
 
 
 # The letter of each kind of parameter in an id, and its key in a layer.
@@ -21,7 +22,7 @@ PARAMETER_KEYS = WEIGHT_KEYS | BIAS_KEYS
 @dataclass(frozen=True)
 class LayerConfig:
     type: str = "dense"
-    weights: Array = ()
+    weights: Nested = ()
     recurrent: Matrix = ()
     query: Matrix = ()
     key: Matrix = ()
@@ -39,6 +40,16 @@ class LayerConfig:
     scale: Fraction | None = None
     causal: bool = False
     eps: Fraction = Fraction(1, 10**5)
+    parameters: dict[str, Nested] = field(
+        default_factory=dict
+    )  # these two make a layer of the lecturer's own
+    formulas: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def arrays(self) -> dict[str, Nested]:
+        """Its parameters, frozen or not, by the letters that their ids start with."""
+        built_in = {role: getattr(self, key) for role, key in PARAMETER_KEYS.items()}
+        return self.parameters or {role: values for role, values in built_in.items() if values}
 
     @property
     def units(self) -> int:
@@ -78,9 +89,10 @@ class Config:
     target: Matrix = ()  # no rows if the loss takes no target
     layers: tuple[LayerConfig, ...] = ()
     shapes: tuple[Shape, ...] = ()  # of one sample's input, then of each layer's output
-    variables: dict[str, Fraction] = field(default_factory=dict)  # these three make a formula graph
+    variables: dict[str, Nested] = field(default_factory=dict)  # these three make a formula graph
     formulas: dict[str, str] = field(default_factory=dict)
     train: tuple[str, ...] = ()
+    letters: dict[str, tuple[int | str, ...]] = field(default_factory=dict)  # the key `shapes`
     batch: bool = False
     title: str = ""
     author: str = ""
@@ -104,3 +116,18 @@ class Config:
     def plain(self) -> bool:
         """Whether this is dense layers on a vector, which can be drawn as units and edges."""
         return bool(self.layers) and len(self.shapes[0]) == 1 and all(k.type == "dense" for k in self.layers)
+
+    @property
+    def has_arrays(self) -> bool:
+        """Whether this is a formula graph over vectors or matrices."""
+        return any(isinstance(value, tuple) for value in self.variables.values())
+
+    @property
+    def by_arrays(self) -> bool:
+        """Whether the book derives each gradient as a whole array, and not layer by layer."""
+        return self.has_arrays or self.in_symbols
+
+    @property
+    def in_symbols(self) -> bool:
+        """Whether its numbers serve only to check a derivation, and are never shown."""
+        return self.detail == "symbols"

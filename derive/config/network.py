@@ -5,14 +5,14 @@ from dataclasses import replace
 from math import prod
 from typing import Any
 
+from derive.arrays.nested import Shape, at_least, flat, nested, shape, sized
 from derive.config import limits
-from derive.config.arrays import Shape, at_least, flat, nested, shape, sized
+from derive.config.array_formulas import formula_work
 from derive.config.borrowed import meant_loss
 from derive.config.formulas import names_in
 from derive.config.keys import LOSSES
-from derive.config.kinds import formula_work
 from derive.config.layers import Stack
-from derive.config.model import PARAMETER_KEYS, WEIGHT_KEYS, Config, Matrix
+from derive.config.model import BIAS_KEYS, Config, Matrix
 from derive.config.sections import Entries
 
 
@@ -36,6 +36,8 @@ def _may_be_batch(entries: Entries, rank: int) -> list[bool]:
         return [rank == 4]
     if kind == "flatten" or (kind in ("maxpool", "avgpool") and rank == 3):
         return [False, True]
+    if kind == "formulas":
+        return [True, False]
     if kind == "conv":
         return [rank == 3 and len(shape(first.get("weights"))) < 4]
     return [rank > (1 if kind in ("dense", "layernorm") else 2)]
@@ -63,10 +65,9 @@ def _reading(typed_entries: Entries, typed: Any, batch: bool) -> tuple[list[Any]
     return stack.faults, keys | {"loss": loss, "batch": batch, "shapes": tuple(stack.shapes)}
 
 
-def _trained(stack: Stack) -> Iterator[Any]:
+def _trained(stack: Stack) -> Iterator[str]:
     for layer in stack.layers:
-        keys = PARAMETER_KEYS if layer.train_bias else WEIGHT_KEYS
-        yield from (getattr(layer, key) for key in keys.values())
+        yield from (name for name in layer.arrays if layer.train_bias or name not in BIAS_KEYS)
 
 
 def _target(entries: Entries, samples: int, output: Shape | None, batch: bool) -> Matrix:

@@ -6,10 +6,10 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from derive.config.arrays import Array, flat, nested, shape, sized
+from derive.arrays.nested import Nested, flat, nested, shape, sized
 from derive.config.biases import shared_by_default
 from derive.config.document import Node, parse
-from derive.config.fields import Field, Number
+from derive.config.fields import Array, Field, Number
 from derive.config.formulas import Named
 from derive.config.keys import CONFIG
 from derive.config.model import PARAMETER_KEYS, Config
@@ -19,6 +19,7 @@ from derive.config.sections import Section, Sections
 from derive.refusal import Fault, Refusal, quoted
 
 _ID = re.compile(r"(?i)(W[qkv]?|bh?|[Uxy])(\d{0,3})\[(\d{1,6}(?:,\d{1,6})*)\](?:#(\d{1,6}))?")
+_OWN_ID = re.compile(r"(\w+)(?:\[(\d{1,6}(?:,\d{1,6})*)\])?")
 
 
 class Setting(NamedTuple):
@@ -29,7 +30,9 @@ class Setting(NamedTuple):
         """Whether it names one number: by its id, or as a variable of a formula graph."""
         keys = CONFIG.named(document, []) if document.is_mapping else {}
         variables = keys["variables"][1].items or [] if "variables" in keys else []
-        return "[" in self.name or any(place.text == self.name for place in variables[::2])
+        is_variable = any(place.text == self.name for place in variables[::2])
+        is_of_layer = re.fullmatch(r"\w+\d", self.name) and not CONFIG.name_of(self.name)
+        return "[" in self.name or is_variable or bool(is_of_layer and "layers" in keys)
 
 
 def read_setting(text: str) -> Setting:
@@ -103,12 +106,21 @@ def _lone_number(node: Node) -> Fraction | None:
 
 
 def with_number(config: Config, setting: Setting) -> Config:
-    number = Number().read(setting.value, setting.name)
+    name, value = setting
     try:
-        changed = set_number(config, setting.name, number)
+        if shape(config.variables.get(name)):
+            return _with_whole(config, name, Array(4).read(value, name))
+        return set_number(config, name, Number().read(value, name))
     except ValueError as error:
-        raise setting.value.refusal(str(error)) from None
-    return changed
+        raise value.refusal(str(error)) from None
+
+
+def _with_whole(config: Config, name: str, array: Nested) -> Config:
+    if shape(array) != (form := shape(config.variables[name])):
+        entry = f"{name}[{','.join('1' * len(form))}]"
+        cure = f"Give all of it, or one entry: {entry}. For another size, set variables.{name}."
+        raise ValueError(f"'{name}' has the size {sized(form)}. {cure}")
+    return replace(config, variables=config.variables | {name: array})
 
 
 def set_number(config: Config, name: str, number: Fraction) -> Config:
@@ -117,8 +129,8 @@ def set_number(config: Config, name: str, number: Fraction) -> Config:
         if number <= 0:
             raise ValueError("'lr' must be a number above 0.")
         return replace(config, lr=number)
-    if name in config.variables:
-        return replace(config, variables=config.variables | {name: number})
+    if own := _with_own(config, name, number):
+        return own
     match = _ID.fullmatch(name)
     if not match or bool(match[2]) == (match[1] in "XxYy") or (match[2] and match[4]):
         raise ValueError(f"{quoted(name)} is not an id. Write it as W1[1,2], b1[1], x[1], y[1] or x[1]#2.")
@@ -137,6 +149,28 @@ def set_number(config: Config, name: str, number: Fraction) -> Config:
     return replace(config, layers=tuple(layers))
 
 
+def _with_own(config: Config, name: str, number: Fraction) -> Config | None:
+    """If it is an entry of a graph's variable, or of a parameter of the lecturer's own layer."""
+    match = _OWN_ID.fullmatch(name)
+    if not match or config.letters:
+        return None
+    stem, index = match[1], [int(i) for i in match[2].split(",")] if match[2] else []
+
+    def changed(arrays: dict[str, Nested], key: str) -> dict[str, Nested]:
+        if index and not shape(arrays[key]):
+            raise ValueError(f"{quoted(stem)} is a lone number, and takes no index.")
+        is_lone = not index and not shape(arrays[key])
+        return arrays | {key: number if is_lone else _changed(arrays[key], index, number, name)}
+
+    if stem in config.variables:
+        return replace(config, variables=changed(config.variables, stem))
+    for k, layer in enumerate(config.layers):
+        if (key := stem.removesuffix(str(k + 1))) in layer.parameters and key != stem:
+            edited = replace(layer, parameters=changed(layer.parameters, key))
+            return replace(config, layers=(*config.layers[:k], edited, *config.layers[k + 1 :]))
+    return None
+
+
 def _with_datum(config: Config, role: str, index: list[int], number: Fraction, name: str) -> Config:
     rows, form = (config.input, config.shapes[0]) if role == "x" else (config.target, config.shapes[-1])
     sample, *inside = index
@@ -149,7 +183,7 @@ def _with_datum(config: Config, role: str, index: list[int], number: Fraction, n
     return replace(config, input=rows) if role == "x" else replace(config, target=rows)
 
 
-def _changed(array: Array, index: list[int], number: Fraction, name: str) -> Array:
+def _changed(array: Nested, index: list[int], number: Fraction, name: str) -> Nested:
     if not (form := shape(array)):
         raise ValueError(f"there is no {quoted(name)}: the config gives none of these. Add it there first.")
     if len(index) != len(form) or not all(1 <= i <= side for i, side in zip(index, form, strict=True)):

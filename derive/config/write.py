@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
+from derive.arrays.nested import nested
 from derive.config import limits
-from derive.config.arrays import nested
 from derive.config.model import Config, LayerConfig, Optimizer
 
 
@@ -58,6 +58,8 @@ def _plain(record: Any) -> dict[str, Any]:
         for key, form in (("input", record.shapes[0]), ("target", record.shapes[-1])):
             samples = tuple(nested(row, form) for row in getattr(record, key))
             keys[key] = samples[0] if samples and not record.batch else samples
+    if letters := keys.pop("letters", None):  # Its variables are only seeded stand-ins.
+        keys = {"shapes": letters, **keys, "variables": ()}
     if keys.get("notes"):
         keys["notes"] = {note.subject: note.texts for note in record.notes}
     return {key: value for key, value in keys.items() if value != ()}

@@ -5,7 +5,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from derive.config.model import CHAPTERS, Note
+from derive.config.model import CHAPTERS, CHAPTERS_IN_SYMBOLS, Note
 from derive.document.builder import Builder, refuse_printed
 from derive.document.nodes import Cover, Document, Worked
 from derive.document.phrases import Phrases
@@ -21,9 +21,12 @@ from derive.maths.read import read
 from derive.maths.tex import tex
 from derive.typeset.breaks import side_by_side
 from derive.values.derivation import Derivation
+from derive.working.array_steps import ArraySteps
 from derive.working.definitions import Definitions
 from derive.working.detail import Detail
-from derive.working.identities import Identities
+from derive.working.formulas import Formulas
+from derive.working.layer_forms import LayerForms
+from derive.working.legend import Legend
 from derive.working.lines import Line, Working
 from derive.working.matrices import Matrices
 from derive.working.probe import probe
@@ -66,7 +69,11 @@ class Handbook:
         # Any language has them all, and none is in the curve, which takes many forward passes.
         book = next(iter(self._books.values()), None) or self._book(self.config.language[0], False)
         lines = (line for worked in book.every(Worked) for line in worked.lines)
-        return {line.variable.id: line for line in lines if line.variable}
+        return {
+            line.variable.id: line
+            for line in lines
+            if line.variable in self.derivation.values and line.variable
+        }
 
     def compose(
         self,
@@ -82,6 +89,8 @@ class Handbook:
         context["notes"] = {
             subject: texts[language] for subject, texts in self._notes.items() if language in texts
         }
+        # The chapters on layers explain these in their own words.
+        context["legend"] = Legend(() if self.config.by_arrays else ("each", "transpose", "softmax"))
         context["put"] = put = Builder(context["say"], self.figures)
         context["show"] = self.templates.macros("show", context)
         with self.templates.blaming():
@@ -116,8 +125,9 @@ class Handbook:
             "detail": Detail(derivation),
             "lines": lambda quantities: list(map(working.line, quantities)),
             "probe": partial(probe, working),
+            "formulas": Formulas(working),
             "definitions": Definitions(working),
-            "identities": partial(Identities, working),
+            "layer_forms": partial(LayerForms, working),
             "matrices": Matrices(working),
             "notation": notation,
             "unit": notation.unit,
@@ -129,15 +139,18 @@ class Handbook:
             "rows_of": variable.rows,
             "side_by_side": side_by_side,
         }
-        return context | {"formulas": self.templates.macros("formulas", context)}
+        return context | ({"steps": ArraySteps(working)} if self.config.by_arrays else {})
 
     @property
     def _all_chapters(self) -> list[str]:
         """A formula graph's objective is its last formula, and needs no chapter."""
+        if self.config.in_symbols:
+            return list(CHAPTERS_IN_SYMBOLS)
         return [name for name in CHAPTERS if name != "loss" or not self.config.formulas]
 
     def _chapters(self) -> dict[str, str]:
         """Those that were chosen, each with its number."""
         numbers = {name: str(number) for number, name in enumerate(self._all_chapters)}
-        numbers["appendix"] = CHAPTERS["appendix"]
+        if "appendix" in numbers:
+            numbers["appendix"] = CHAPTERS["appendix"]
         return {name: number for name, number in numbers.items() if name in self.config.chapters}

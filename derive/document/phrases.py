@@ -122,6 +122,12 @@ class Phrases:
         indices = joined(COMMA, (numeral(self._notation.unit(index)) for index in variable.indices))
         return bracketed(indices) if len(variable.indices) > 1 else indices
 
+    def nudged(self, side: str) -> Row:
+        """The objective, with one parameter raised (+) or lowered (−)."""
+        objective = self._notation.letters["L"]
+        is_crowded = isinstance(objective[-1], tree.Scripts)
+        return tree.scripted(bracketed(objective) if is_crowded else objective, below=(mark(side),))
+
     def extent(self, entries: Sequence[Variable]) -> Row:
         return joined(tree.BY, map(numeral, entries[-1].indices))
 

@@ -14,9 +14,11 @@ from derive.facts import Facts
 from derive.facts.skips import Effect
 from derive.maths.tex import tex
 from derive.maths.tree import numeral
+from derive.working.array_steps import Given
 from derive.working.detail import Detail
 from derive.working.lines import Working
 from derive.working.matrices import Block
+from derive.working.matrix_forms import extent
 
 HEADING: ColumnKind = "heading"
 TEXT: ColumnKind = "text"
@@ -72,7 +74,7 @@ class Tables:
 
     def entries(self, block: Block) -> Table:
         """A matrix that is too large for brackets. A long vector lies along one row."""
-        whole = block.T.rows if block.shape[1] == 1 else block.rows
+        whole = tuple(zip(*block.rows, strict=True)) if block.shape[1] == 1 else block.rows
         corner, unit = self._detail.corner(whole), self._notation.unit
         rows = [
             [
@@ -97,6 +99,12 @@ class Tables:
             for variable in (*graph.trained, *graph.inputs)
         ]
         return table(say.variables_heads, [MATHS, NUMBER, TEXT], rows, say.variables_table())
+
+    @named
+    def arrays(self, givens: Sequence[Given]) -> Table:
+        say = self._say
+        rows = [[one.name, extent(one.array.shape), say.variable_role(one.is_trained)] for one in givens]
+        return table(say.arrays_heads, [MATHS, MATHS, TEXT], rows, say.arrays_table())
 
     @named
     def batch(self) -> Table:

@@ -5,7 +5,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from derive.config.model import CHAPTERS
+from derive.config.model import CHAPTERS, Config
 from derive.document.templates import Templates
 from derive.equations.layers import Layer
 
@@ -28,10 +28,19 @@ def words_in(language: str, templates: Templates, context: Mapping[str, Any]) ->
 
     grammar = read("grammar")
     common = grammar | read("common", **grammar)
-    words = common | read("cover", **common) | {"of": of}
+    words = common | read("cover", **common) | read("signs", **common) | {"of": of}
     for chapter in CHAPTERS:
         words |= read(f"chapters/{chapter}", **common)
-    if not config.plain:  # These add to the words for dense networks and replace some, which they can quote.
-        words |= read("graph" if config.formulas else "layers", **common, say=SimpleNamespace(**words))
+    for name in _additions(config):
+        words |= read(name, **common, say=SimpleNamespace(**words))
     say = SimpleNamespace(**words)
     return say
+
+
+def _additions(config: Config) -> list[str]:
+    """These add to the words for dense networks and replace some, which they can quote."""
+    if config.in_symbols:
+        return ["graph", "arrays", "symbols"]
+    if config.formulas:
+        return ["graph", "arrays"] if config.has_arrays else ["graph"]
+    return [] if config.plain else ["layers"]

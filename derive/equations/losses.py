@@ -13,18 +13,18 @@ from derive.equations.functions import Expr
 
 class Loss(NamedTuple):
     term: Callable[[Expr, Expr], Expr]  # for one output
-    scale: Callable[[int], Expr] = lambda outputs: 1
+    factor: Expr = 1
+    is_mean: bool = False  # over the outputs
 
 
 LOSSES = {
-    "half_squared": Loss(lambda yhat, y: (yhat - y) ** 2, lambda _: Rational(1, 2)),
+    "half_squared": Loss(lambda yhat, y: (yhat - y) ** 2, Rational(1, 2)),
     "squared": Loss(lambda yhat, y: (yhat - y) ** 2),
-    "mse": Loss(lambda yhat, y: (yhat - y) ** 2, lambda outputs: Rational(1, outputs)),
-    "mae": Loss(lambda yhat, y: Abs(yhat - y), lambda outputs: Rational(1, outputs)),
-    "bce": Loss(lambda yhat, y: y * log(yhat) + (1 - y) * log(1 - yhat), lambda _: Integer(-1)),
-    "cross_entropy": Loss(lambda yhat, y: y * log(yhat), lambda _: Integer(-1)),
+    "mse": Loss(lambda yhat, y: (yhat - y) ** 2, is_mean=True),
+    "mae": Loss(lambda yhat, y: Abs(yhat - y), is_mean=True),
+    "bce": Loss(lambda yhat, y: y * log(yhat) + (1 - y) * log(1 - yhat), Integer(-1)),
+    "cross_entropy": Loss(lambda yhat, y: y * log(yhat), Integer(-1)),
 }
-
 # The activation whose slope cancels against each loss's, to leave ŷ − y.
 PARTNERS = {"bce": "sigmoid", "cross_entropy": "softmax"}
 
@@ -41,8 +41,9 @@ def loss_form(name: str, outputs: int, targets: bool = True) -> Form:
     if name not in LOSSES:
         return summed_form(name, outputs, targets)
     loss = LOSSES[name]
+    scale = Rational(1, outputs) if loss.is_mean else loss.factor
     return Form.written(
-        2 * outputs, lambda *s: _scaled(loss.scale(outputs), list(map(loss.term, s[:outputs], s[outputs:])))
+        2 * outputs, lambda *s: _scaled(scale, list(map(loss.term, s[:outputs], s[outputs:])))
     )
 
 

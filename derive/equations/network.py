@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, product
 
+from derive.arrays.expression import Named
+from derive.config.kinds.stages import Stages
+from derive.config.letters import name_lengths
 from derive.config.model import Config
 from derive.equations.equation import Equation, Sheet
 from derive.equations.form import COPY, DIFFERENCE, total
-from derive.equations.layers import Layer, formula_graph, write_layer
+from derive.equations.layers import Graph, Layer, Layers
 from derive.equations.losses import PARTNERS, loss_form, penalty_form, reduction_form
 from derive.equations.optimizers import update
 from derive.equations.reverse import Path, reverse
@@ -54,14 +57,22 @@ class Network:
         sheet = Sheet(givens={LR: config.lr})
         self.givens, self.aliases = sheet.givens, sheet.aliases
         if config.formulas:
-            graph = formula_graph(sheet, config)
+            formulas = Graph(sheet, config)
+            graph, self.definitions = formulas.layer, formulas.definitions
+            self.stages: list[Stages] = []
+            self.given_arrays = list(formulas.variables.values())
             self.objective = self.data_loss = graph.outputs[0]
             self.samples = [
                 Sample(0, graph.inputs, (), [graph], (), self.objective, sheet.equations, self.objective)
             ]
         else:
             self.objective, self.data_loss = LOSS, DATA_LOSS if config.l2 else LOSS
-            self.samples = [self._sample(sheet, row) for row in range(len(config.input))]
+            layers = Layers(sheet, config)
+            self.stages, self.definitions = layers.stages, layers.definitions
+            self.given_arrays = [self.stages[0].x, *(p for k in self.stages for p in k.parameters.values())]
+            self.samples = [self._sample(sheet, layers, row) for row in range(len(config.input))]
+        if config.in_symbols and not config.letters:
+            name_lengths(self.given_arrays, self.definitions)
         self.layers = self.samples[0].layers
         self.parameters = tuple(chain(*(layer.trained for layer in self.layers)))
         self.penalised = tuple(p for p in self.parameters if config.l2 and (config.l2_bias or not p.is_bias))
@@ -72,19 +83,21 @@ class Network:
         self.updated = update(sheet, config.optimizer, self.parameters, self.objective)
         self.update = sheet.equations
 
+    @property
+    def arrays(self) -> list[Named]:
+        """Those that are given, and then those that are worked out."""
+        return list(dict.fromkeys([*self.given_arrays, *(one.name.whole for one in self.definitions)]))
+
     def gradient(self, variable: Variable, objective: Variable | None = None) -> Variable:
         return gradient(variable, objective or self.objective)
 
-    def _sample(self, sheet: Sheet, row: int) -> Sample:
+    def _sample(self, sheet: Sheet, writer: Layers, row: int) -> Sample:
         config, first = self.config, len(sheet.equations)
         number = row + 1 if config.batch else 0
-        earlier = [tensor("x", config.shapes[0], sample=number)]
-        sheet.give(earlier[0], config.input[row])
-        layers = []
-        for spec, shape in zip(config.layers, config.shapes[1:], strict=True):
-            layers.append(write_layer(sheet, spec, earlier, shape, last=len(earlier) == len(config.layers)))
-            earlier.append(layers[-1].outputs)
-        outputs, equations = earlier[-1], sheet.equations[first:]
+        inputs = tensor("x", config.shapes[0], sample=number)
+        sheet.give(inputs, config.input[row])
+        layers = writer.write(number)
+        outputs, equations = layers[-1].outputs, sheet.equations[first:]
         targets, errors = (
             tensor(role, config.shapes[-1], sample=number) if config.target else () for role in ("y", "error")
         )
@@ -94,7 +107,7 @@ class Network:
         loss = Variable("loss", sample=number) if number else self.data_loss
         sheet.write(loss, loss_form(config.loss, len(outputs), bool(targets)), *outputs, *targets)
         equations.append(sheet.equations[-1])
-        return Sample(number, earlier[0], targets, layers, errors, loss, equations, loss if number else LOSS)
+        return Sample(number, inputs, targets, layers, errors, loss, equations, loss if number else LOSS)
 
     def _objective(self, sheet: Sheet) -> list[Equation]:
         config, first = self.config, len(sheet.equations)

@@ -59,7 +59,8 @@ def _gather(objective: Variable, variable: Variable, paths: list[Path], is_leaf:
             # As a local derivative, it would have the very name of the whole gradient.
             yield (direct := _chain(share(variable, objective, objective), objective, [path]))
             paths[i] = Path(objective, COPY, (direct.variable,))
-        routes[path.via.role, path.via.layer].append(paths[i])
+        # A graph's nodes are all one route. Each stage of a layer is its own.
+        routes[path.via.role, path.via.layer, path.via.layer and path.via.name].append(paths[i])
     result = gradient(variable, objective)
     if len(routes) > 1:
         shares = {share(variable, route[0].via, objective): route for route in routes.values()}

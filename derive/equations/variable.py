@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import NamedTuple
 
-from derive.config.arrays import Shape, places
+from derive.arrays.nested import Shape, places
 from derive.config.model import BIAS_KEYS
 
 DERIVATIVES = ("gradient", "slope", "share", "shortcut")
@@ -18,7 +18,7 @@ class Variable(NamedTuple):
     sample: int = 0
     step: int = 0
     of: tuple[Variable, ...] = ()  # a derivative's top and bottom, or the parameter that a state belongs to
-    name: str = ""  # the user's own, in a formula graph
+    name: str = ""  # the user's own, in a formula graph or a layer of formulas
 
     @property
     def id(self) -> str:
@@ -35,7 +35,7 @@ class Variable(NamedTuple):
         if self.of:
             return f"{self.role}:{self.of[0]._stem}"
         indices = f"[{','.join(map(str, self.indices))}]" if self.indices else ""
-        return self.name or f"{self.role}{self.layer or ''}{indices}"
+        return f"{self.name or self.role}{self.layer or ''}{indices}"
 
     @property
     def is_bias(self) -> bool:
@@ -45,6 +45,11 @@ class Variable(NamedTuple):
     def whole(self) -> Variable:
         """The vector or matrix that this is an entry of."""
         return self._replace(indices=(), of=tuple(part.whole for part in self.of))
+
+    @property
+    def subject(self) -> Variable:
+        """What a gradient is taken by. Of anything else, itself."""
+        return self.of[1] if self.role == "gradient" else self
 
     def after(self, steps: int = 1) -> Variable:
         return self._replace(step=self.step + steps)

@@ -7,7 +7,6 @@ from derive.values.derivation import Derivation
 
 ORDER_BACK = {"attention": ("value", "attention", "score", "query", "key")}
 REPEATED_STAGES = {"attention": ("key", "value")}  # worked just as the stage before them is
-ONE_NUMBER_A_ROW = {"layernorm": ("mean", "variance")}
 
 
 class LayerFacts(Topic):
@@ -84,9 +83,6 @@ class LayerFacts(Topic):
 
     def repeats_working(self, role: str) -> bool:
         return role in REPEATED_STAGES.get(self._layer.kind, ())
-
-    def has_matrix_form(self, role: str) -> bool:
-        return role not in ONE_NUMBER_A_ROW.get(self._layer.kind, ())
 
     def divides_at(self, role: str) -> bool:
         """With no gain and no bias, a normalised entry has no stage of its own: it is the sum."""

@@ -42,6 +42,7 @@ class Setup(Topic):
         # The penalty. In a batch, it joins the gradients only once the samples are combined.
         self.has_penalty = bool(config.l2)
         self.has_penalty_path = self.has_penalty and not config.batch
+        self.has_layers = bool(self.config.layers)
         self.penalises_biases = any(parameter.is_bias for parameter in self.network.penalised)
         self.has_objective = self.has_penalty or bool(config.formulas)  # that is not simply the loss
 
@@ -102,10 +103,11 @@ class Setup(Topic):
         return [layer.number for layer in self.network.layers if layer.biases and not layer.spec.train_bias]
 
     @property
-    def penalises_bias_column(self) -> bool:
-        """A bias is one more column only of a matrix whose every row has its own."""
-        is_shared = any(layer.shared_bias and layer.spec.train_bias for layer in self.network.layers)
-        return self.penalises_biases and self.config.plain and not is_shared
+    def widths(self) -> str:
+        """Of the input and each layer, as in 2–3–1."""
+        sizes = ["×".join(map(str, shape)) for shape in self.config.shapes]
+        listed = sizes if len(sizes) <= 12 else [*sizes[:5], "…", *sizes[-5:]]
+        return ("–" if self.config.plain else " → ").join(listed)
 
     @cached_property
     def parameter_counts(self) -> Counts:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from keyword import iskeyword
 
-from derive.config.arrays import nested
+from derive.arrays.nested import nested
 from derive.document.handbook import Handbook
 from derive.equations.activations import elementwise
 from derive.equations.form import Form

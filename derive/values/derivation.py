@@ -12,6 +12,7 @@ from unicodedata import normalize
 from gmpy2 import mpq
 
 from derive.config.model import Config
+from derive.config.stand_ins import stand_ins
 from derive.equations.equation import Equation
 from derive.equations.network import Network
 from derive.equations.variable import LR, Variable
@@ -25,28 +26,39 @@ from derive.values.verify import verify
 
 class Derivation:
     def __init__(self, config: Config, progress: Progress = iter) -> None:
-        self.config = config
-        self.network = network = Network(config)
-        self.givens = givens(network)
-        self.settle = self.settler(network)
-        program = Program(network.equations, runs=config.steps)
-        try:
-            self.unrounded = self.givens | program.lossless(self.givens)
-            self.check = verify(network, self.unrounded)
-            self.values = self.givens | program(self.givens, self.settle) if self.settle else self.unrounded
-        except Undefined as error:
-            raise Refusal(Fault(config.source, 0, self._undefined(error))) from None
+        for self.config in stand_ins(config):
+            try:
+                self._work_out()
+                break
+            except Undefined as error:
+                refusal = Refusal(Fault(config.source, 0, self._undefined(error)))
+        else:
+            raise refusal
+        config, network = self.config, self.network
         if config.steps > 1:
             self.training = train(network, self.givens, self.settle, progress)
         else:
             self.training = Training([self[network.objective], self[network.objective.after()]])
         self._record(self.training)
 
+    def _work_out(self) -> None:
+        self.network = network = Network(self.config)
+        self.givens = givens(network)
+        self.settle = self.settler(network)
+        program = Program(network.equations, runs=self.config.steps)
+        self.unrounded = self.givens | program.lossless(self.givens)
+        self.check = verify(network, self.unrounded)
+        self.values = self.givens | program(self.givens, self.settle) if self.settle else self.unrounded
+
     def _undefined(self, error: Undefined) -> str:
         culprit = error.variable
         if culprit and culprit.role in ("slope", "gradient"):
             culprit = culprit.of[0]
-        typed = self.equations[culprit].form.typed if culprit in self.equations else ""
+        typed = next((e.form.typed for e in self.network.equations if e.variable == culprit), "")
+        if self.config.letters:
+            where = typed and f" The last fault was in {quoted(typed)}."
+            cure = "Give 'variables' that do, with `detail: symbols`."
+            return f"no seeded numbers give every formula a value.{where} {cure}"
         cure = "a smaller 'lr'" if error.variable and error.variable.step else "other numbers"
         where = typed and f"in the formula {quoted(typed)}, "
         return f"{where}{error}. Try {cure}" + ", or more 'decimals'" * bool(self.settle) + "."

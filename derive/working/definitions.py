@@ -4,10 +4,9 @@ from sympy import Mul, Piecewise
 
 from derive.equations.activations import elementwise
 from derive.equations.form import slot, tidy
-from derive.equations.losses import loss_form
 from derive.equations.network import Sample
 from derive.equations.variable import Variable, gradient
-from derive.maths.tree import EQUAL, PRIME, Row, Scripts, bracketed, joined
+from derive.maths.tree import EQUAL, PRIME, Row, bracketed, joined
 from derive.working.as_typed import spelt_out
 from derive.working.lines import Working
 from derive.working.printers import Place, Symbols
@@ -41,12 +40,6 @@ class Definitions:
         """This gives away no local derivative."""
         line = self._working.line(variable)
         return line.symbol + line.formulas[0].written if line.formulas else line.symbol
-
-    def loss_term(self, yhat: Row, y: Row) -> Row:
-        """One term of a loss that is the lecturer's own formula."""
-        is_summed = isinstance(y[-1], Scripts)
-        expr = loss_form(self._derivation.config.loss, 1).expr
-        return Symbols([yhat, y]).print(expr, Place.FACTOR if is_summed else Place.ALONE)
 
     def power_rule(self, sample: Sample, derivative: Variable) -> Row:
         """A squared loss's derivative by the first output, before its constants are multiplied together."""

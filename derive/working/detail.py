@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from derive.equations.layers import Layer
 from derive.equations.network import Sample
-from derive.equations.variable import Variable, Vector, rows, share
+from derive.equations.variable import Variable, Vector, rows, share, slope
 from derive.values.derivation import Derivation
 
 T = TypeVar("T")
@@ -17,8 +17,8 @@ SAMPLES_UP_TO = 2
 UPDATE_LINES = 65
 UNITS, WEIGHTS = 2, 2  # of each layer, and of each of those units
 # Other kinds of layer show every stage as a matrix, so they work all their entries only up to these counts.
-ENTRIES = {"conv": 4, "maxpool": 4, "avgpool": 4, "rnn": 8, "formulas": 200}
-PARAMETERS = {"rnn": 12, "formulas": 60}
+ENTRIES = {"conv": 4, "maxpool": 4, "avgpool": 4, "rnn": 8, "graph": 200}
+PARAMETERS = {"rnn": 12, "graph": 60}
 SLOPES = 3  # worked before one gradient
 GRID = 16  # rows and columns of a weight matrix
 TABLE_ROWS = 100  # of each layer, or of the samples
@@ -58,8 +58,12 @@ class Detail:
 
     def of(self, layer: Layer, stage: Vector) -> Vector:
         """A stage of another size than the sums is followed along its last row, as they are."""
-        if self._asked or not stage or layer.kind == "formulas":
+        if self._asked or not stage:
             return stage
+        if layer.kind == "graph":  # of each array, its first entries
+            return tuple(
+                entry for _, array in groupby(stage, lambda e: e.name) for entry in list(array)[:UNITS]
+            )
         if stage[0].role in ("mean", "variance"):
             return stage[-1:]
         if len(stage) == len(layer.sums) and stage[0].role not in layer.inner:
@@ -69,7 +73,12 @@ class Detail:
     def few(self, layer: Layer, stage: Vector) -> Vector:
         """On the way back, where one entry of a stage may take several lines."""
         entries = self.of(layer, stage)
-        return entries if self._asked or layer.kind in ("rnn", "formulas") else entries[-1:]
+        return entries if self._asked or layer.kind in ("rnn", "graph") else entries[-1:]
+
+    def jacobian(self, layer: Layer) -> list[Vector]:
+        """Of a softmax: each output's slopes."""
+        rows = (tuple(slope(layer.activations[unit], z) for z in layer.sums) for unit in self.units(layer))
+        return [self.of(layer, row) for row in rows]
 
     def in_order(self, variables: Iterable[Variable]) -> list[Variable]:
         """As the forward pass works them, so that a state comes before the next time step's sums."""
@@ -109,7 +118,7 @@ class Detail:
             and not self._asked
             and len(layer.trained) > (0 if long else PARAMETERS.get(layer.kind, 0))
         ):
-            return tuple(self._steepest(group) for _, group in groupby(layer.trained, lambda p: p.role))
+            return tuple(self._steepest(group) for _, group in groupby(layer.trained, lambda p: p.whole))
         if self._small or layer.kind != "dense":
             return layer.trained
         units = self.units(layer)

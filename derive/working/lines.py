@@ -1,7 +1,7 @@
 """A worked line: the formula, the numbers put in, the products, the result."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from sympy import Piecewise
@@ -13,6 +13,7 @@ from derive.equations.variable import Variable
 from derive.maths import tree
 from derive.maths.tree import ABOUT, EQUAL, Row, Token, Value
 from derive.values.arithmetic import Number, is_exact
+from derive.values.arrays import ArrayDerivation
 from derive.values.derivation import Derivation
 from derive.values.rounding import SHORT, Numeral, as_ratio, first_digits, in_full, rounded
 from derive.working.as_typed import on_this_side, spelt_out
@@ -63,9 +64,13 @@ def exact_digits(value: Number, whole: int = SHORT, first: int = 7) -> str:
 class Working:
     def __init__(self, derivation: Derivation) -> None:
         self.derivation, self.config = derivation, derivation.config
-        self.notation = Notation(self.config)
+        self.notation = Notation(self.config, derivation.network.arrays)
         self.calculator = Calculator(self.config.decimals)
         self.line = cache(self._line)
+
+    @cached_property
+    def arrays(self) -> ArrayDerivation:
+        return ArrayDerivation(self.derivation)
 
     def shown(self, variable: Variable) -> Numeral:
         return rounded(self.derivation[variable], self.config.decimals)

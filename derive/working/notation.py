@@ -1,14 +1,17 @@
 """The symbol of each variable."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from math import prod
 
-from derive.config.arrays import shape
+from derive.arrays.expression import Named
+from derive.arrays.sizes import written
 from derive.config.model import Config
 from derive.config.symbols import HAT, LETTERS, PRESETS, name_parts
 from derive.equations.variable import DERIVATIVES, Variable
 from derive.maths import tree
+from derive.maths.read import read
 from derive.maths.tree import Fraction, Row, Token, bracketed, mark, numeral, scripted, word
 
 _OPTIMIZER = {
@@ -58,13 +61,25 @@ def _letter(letter: str, bold: bool = False) -> Row:
     return (Token("bold" if bold else "letter", letter.replace("ε", "ϵ")),)
 
 
-def _own_name(name: str) -> tuple[Row, Row]:
+def _own_name(name: str, bold: bool = False) -> tuple[Row, Row]:
     """A name of the user's as a letter and a subscript: w1, theta_a, yhat, cost."""
     stem, below = name_parts(name)
-    letter = _letter(stem) if len(stem.removesuffix(HAT)) == 1 else word(stem)
+    letter = _letter(stem, bold) if len(stem.removesuffix(HAT)) == 1 else word(stem)
     if len(below) == 1:
         return letter, numeral(below) if below.isdigit() else _letter(below)
     return letter, word(below) if below else ()
+
+
+def length(size: int, as_factor: bool = False) -> Row:
+    """An axis's: 3, n, or m + n."""
+    row: Row = ()
+    for term in written(size).split("+"):
+        if term[0] == "-":
+            row += (tree.MINUS, *numeral(term[1:]))
+        else:
+            letter, below = _own_name(term) if term[0].isalpha() else (numeral(term), ())
+            row += (tree.PLUS,) * bool(row) + scripted(letter, below=below)
+    return bracketed(row) if as_factor and len(row) > 1 else row
 
 
 def _index(pattern: str, number: int) -> Row:
@@ -73,13 +88,18 @@ def _index(pattern: str, number: int) -> Row:
     return bracketed(numeral(number), opening + closing) if opening else numeral(number)
 
 
-def _letters(config: Config) -> dict[str, str]:
+def _printed_index(index: str | None) -> Row:
+    """Such as 2, i or t-1."""
+    return (mark(":"),) if index is None else read(index)
+
+
+def _letters(config: Config, arrays: Sequence[Named]) -> dict[str, str]:
     """Each role's letter. The user's come first, and no two roles in use share one."""
     chosen = LETTERS | PRESETS[config.notation.preset].letters | config.notation.symbols
     letters, taken, roles = _OPTIMIZER | _INNER | chosen, set(chosen.values()), list[str]()
     if config.formulas:
         letters, roles = letters | {"W": "θ", "z": "u"}, ["lr", "W", "z"]
-        taken = {stem for stem, below in map(name_parts, (*config.variables, *config.formulas)) if not below}
+        taken = {stem for stem, below in map(name_parts, (array.name for array in arrays)) if not below}
     roles += ("velocity", "momentum") if config.optimizer.momentum else ()
     for kind in (config.optimizer.name, *dict.fromkeys(layer.type for layer in config.layers)):
         roles += _BROUGHT.get(kind, ())
@@ -91,14 +111,15 @@ def _letters(config: Config) -> dict[str, str]:
 
 
 class Notation:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, arrays: Sequence[Named]) -> None:
         style = config.notation
         self._preset = PRESETS[style.preset]
-        letters = _letters(config)
+        letters = _letters(config, arrays)
         self.letters = {role: _letter(letter) for role, letter in letters.items()} | _BETAS
         self.bold = {role: _letter(letter, bold=True) for role, letter in letters.items()}
         self._base, self._layers = style.index_base, config.layers
-        sides = chain(*config.shapes, *(shape(k.weights) + shape(k.key) for k in config.layers))
+        sides = chain.from_iterable(array.shape for array in arrays)
+        self._arrays = {(array.name or array.role, array.layer) for array in arrays if array.rank}
         self._has_commas = self.unit(max(sides, default=0)) > 9
         self._one_output, self._plain = bool(config.layers) and prod(config.shapes[-1]) == 1, config.plain
         own = (
@@ -128,23 +149,33 @@ class Notation:
             return partial(self.symbol(variable.of[0]), self.slice(variable.of[1], indices), inline)
         if not indices:
             return self.symbol(variable.whole)
-        return self._indexed(self.bold[variable.role], variable._replace(indices=indices))
+        return self.part(variable, [str(self.unit(index)) for index in indices], is_array=True)
+
+    def part(self, variable: Variable, indices: Sequence[str | None], is_array: bool) -> Row:
+        """Of an array, by indices as they are printed. They may be letters, and None takes a whole axis."""
+        below = () if self._is_lone(variable) else self.indices(indices)
+        if not variable.name:
+            letters = self.bold if is_array and not self._is_lone(variable) else self.letters
+            return self._indexed(letters[variable.role], variable, below)
+        letter, own = _own_name(variable.name, bold=is_array)
+        return self._indexed(letter, variable, tree.joined(tree.COMMA, filter(None, (own, below))))
+
+    def indices(self, indices: Sequence[str | None]) -> Row:
+        if all(index and index.isdigit() for index in indices) and not self._has_commas:
+            return numeral("".join(map(str, indices))) if indices else ()
+        rows = [_printed_index(index) for index in indices]
+        are_letters = all(index and index.isalpha() for index in indices)
+        return tuple(chain(*rows)) if are_letters else tree.joined(tree.COMMA, rows)
 
     def _indexed(self, letter: Row, variable: Variable, below: Row = ()) -> Row:
-        """`letter` with the variable's layer, sample and indices. A plus stands for each update."""
+        """`letter` with the variable's layer and sample. A plus stands for each update."""
         above = _letter(_MARKS[variable.role]) if variable.role in _MARKS else ()
         if variable.layer:
             above += _index(self._preset.layer, self.layer(variable.layer))
         if variable.sample:
             above += _index(self._preset.sample, self.unit(variable.sample))
         above += (mark("+"),) * variable.step if variable.step <= 3 else (mark("+"), *numeral(variable.step))
-        if variable.indices and not self._is_lone(variable):
-            below += self._indices(variable.indices)
         return scripted(letter, above, below)
-
-    def _indices(self, indices: tuple[int, ...]) -> Row:
-        units = [str(self.unit(index)) for index in indices]
-        return tree.joined(tree.COMMA, map(numeral, units)) if self._has_commas else numeral("".join(units))
 
     def _is_lone(self, variable: Variable) -> bool:
         return self._one_output and variable.role in ("y", "yhat")
@@ -172,11 +203,12 @@ class Notation:
             return (*self.symbol(output), tree.MINUS, *self.symbol(target))
         if role == "t":
             return self.letters[role]
-        if variable.name:
-            letter, below = _own_name(variable.name)
-            return self._indexed(letter, variable, below)
-        is_number = role in (*_NUMBERS, "mean", "variance") or variable.indices or self._is_lone(variable)
-        return self._indexed((self.letters if is_number else self.bold)[role], variable)
+        if variable.name or role in ("mean", "variance"):
+            is_array = (variable.name or role, variable.layer) in self._arrays
+        else:
+            is_array = role not in _NUMBERS
+        indices = [str(self.unit(index)) for index in variable.indices]
+        return self.part(variable, indices, is_array and not indices)
 
     def _share(self, variable: Variable) -> Row:
         """p arrives through the next layer's weights and q by a skip, each marked with its layer."""

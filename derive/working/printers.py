@@ -61,7 +61,7 @@ def _spelt(number: Expr) -> str:
     return numeral.text if numeral else str(number)
 
 
-def _is_reciprocal(expr: Expr) -> bool:
+def is_reciprocal(expr: Expr) -> bool:
     return bool(expr.is_Pow and expr.exp.is_Rational and expr.exp.p < 0)
 
 
@@ -75,13 +75,13 @@ class Printer(ABC, Generic[Printed]):
             return self.numeral(_spelt(expr), place)
         if expr.is_Add:
             return self._bracket_if(place > Place.TERM, self._sum(Add.make_args(expr)))
-        if expr.is_Mul or _is_reciprocal(expr):
+        if expr.is_Mul or is_reciprocal(expr):
             negative, size = signed(expr)
             if negative:
                 return self._bracket_if(
                     place > Place.ALONE, self.sum([(True, self.print(size, Place.FACTOR))])
                 )
-            return self._bracket_if(place == Place.BASE, self._quotient(Mul.make_args(expr)))
+            return self._bracket_if(place == Place.BASE, self.quotient(Mul.make_args(expr)))
         if expr.is_Pow and expr.exp is not S.Half:
             power = self.power(self.print(expr.base, Place.BASE), expr.exp)
             return self._bracket_if(place == Place.BASE, power)
@@ -95,8 +95,8 @@ class Printer(ABC, Generic[Printed]):
             printed.append((negative, self.print(size, Place.FACTOR if negative else Place.TERM)))
         return self.sum(printed)
 
-    def _quotient(self, factors: Sequence[Expr]) -> Printed:
-        under = list(filter(_is_reciprocal, factors))
+    def quotient(self, factors: Sequence[Expr]) -> Printed:
+        under = list(filter(is_reciprocal, factors))
         if not under:
             return self.product([self.print(factor, Place.FACTOR) for factor in factors])
         over = [factor for factor in factors if factor not in under]

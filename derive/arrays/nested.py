@@ -6,26 +6,26 @@ from itertools import product
 from math import prod
 from typing import Any
 
-Array = Any  # a Fraction, or a tuple of Arrays of one shape
+Nested = Any  # a Fraction, or a tuple of these of one shape
 Shape = tuple[int, ...]
 
 
-def shape(array: Array) -> Shape:
+def shape(array: Nested) -> Shape:
     return (len(array), *shape(array[0])) if isinstance(array, tuple) and array else ()
 
 
-def at_least(rank: int, array: Array) -> Array:
+def at_least(rank: int, array: Nested) -> Nested:
     """A lone number is a vector of one, and a vector is one row."""
     while len(shape(array)) < rank:
         array = (array,)
     return array
 
 
-def flat(array: Array) -> tuple[Fraction, ...]:
+def flat(array: Nested) -> tuple[Fraction, ...]:
     return tuple(number for part in array for number in flat(part)) if isinstance(array, tuple) else (array,)
 
 
-def nested(entries: Sequence[Any], form: Shape) -> Array:
+def nested(entries: Sequence[Any], form: Shape) -> Nested:
     if len(form) == 1:
         return tuple(entries)
     size = prod(form[1:])
