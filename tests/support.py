@@ -25,6 +25,7 @@ from derive.values.derivation import Derivation
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = list(examples())
+WITH_NUMBERS = [name for name in EXAMPLES if not read_config(example_text(name), "net.yaml").in_symbols]
 REFERENCE = example_text("reference")
 
 
