@@ -18,6 +18,7 @@ from derive.formats import CANVAS_PLACES
 from derive.formats.office import packed
 from derive.homework.pages import setting_words
 from derive.homework.quiz import Parts, Quiz, decimal
+from derive.homework.ranges import is_habit
 from derive.homework.spans import Span
 from derive.maths.tree import Row
 from derive.typeset.mathml import mathml
@@ -58,8 +59,10 @@ def _items(quiz: Quiz, sheet: Document) -> Iterator[dict[str, object]]:
         question = quiz.questions[blank.variable]
         # Canvas's importer gives full marks for any answer that it is told of, so slips are only listed.
         slips = [
-            say.if_you_got(rounded(wrong.exact, decimals).text) + quiz.feedback(sheet.language, pitfall)
+            say.if_you_got(rounded(wrong.exact, decimals).text.replace("-", "−"))
+            + quiz.feedback(sheet.language, pitfall)
             for wrong, pitfall in question.slips
+            if is_habit(pitfall.slip)
         ]
         workings = (quiz.fill("blocks_alone", sheet, _maths, nodes=nodes) for nodes in _shorter(node))
         yield {

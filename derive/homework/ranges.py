@@ -17,14 +17,13 @@ from derive.values.rounding import as_ratio
 class Pitfall(NamedTuple):
     slip: Slip
     result: Span
-    is_sure: bool  # A common slip is named even where a guess might fit as well, but only as a possibility.
+    is_sure: bool  # A habit is named even where a guess might fit as well, but only as a possibility.
 
 
 def pitfalls(judge: Judge, asked: Sequence[Variable]) -> dict[Variable, list[Pitfall]]:
     """What each slip makes of each answer, when the other answers are right."""
     work = Work(judge.rules, judge.givens | {v: judge.allowed(v) for v in asked}, judge.drift)
     habits = {slip: work.but(rules) for slip, rules in judge.slips.all.items()}
-    common = set(judge.slips.common)
 
     def of(variable: Variable) -> list[Pitfall]:
         found = []
@@ -35,11 +34,16 @@ def pitfalls(judge: Judge, asked: Sequence[Variable]) -> dict[Variable, list[Pit
                 reading = span(result.exact).widened(judge.unit / 2)
                 chance = chance_of(judge.derivation, variable, reading, result)
                 is_sure = slip.name == NOT_UPDATED.name or chance <= CHANCE
-                if is_sure or slip in common or (slip.name, slip.way) == ("sign", "answer"):
+                if is_sure or is_habit(slip):
                     found.append(Pitfall(slip, judge.tightened(result), is_sure))
-        return sorted(found, key=lambda pitfall: not pitfall.is_sure)
+        return sorted(found, key=lambda pitfall: (pitfall.slip.way == "answer", not pitfall.is_sure))
 
     return {variable: of(variable) for variable in asked}
+
+
+def is_habit(slip: Slip) -> bool:
+    """One that is made wherever it can be, or a lost sign."""
+    return not slip.site or (slip.name, slip.way) == ("sign", "answer")
 
 
 def accepted(judge: Judge, variable: Variable) -> Span:

@@ -4,7 +4,7 @@ const main = document.querySelector("main"), footer = document.querySelector("fo
 const pages = [main, ...document.querySelectorAll("template")].map((page) => page.innerHTML);
 const UNIT = 10 ** -decimals, GOOD = ["right", "rounding"], PLACE = `${goes[0].key}-go`;
 const inputs = () => [...main.querySelectorAll(".entry input")];
-const filled = (phrase, ...values) => phrase.replace(/%[ds]/g, () => values.shift());
+const filled = (phrase, ...values) => phrase.replace(/%d/g, () => values.shift());
 let go = 0;
 
 // Where a browser allows a page no storage, the tab's history still lasts through a reload and Back.
@@ -46,7 +46,7 @@ function judge(id, { value, places }, known, mistakes) {
   }
 
   const source = workOut(id, forms, lines, known).sources.find((one) => mistakes.has(one));
-  if (source && follows(lines)) return ["follow_through", filled(phrases.follows, mistakes.get(source)), mistakes.get(source)];
+  if (source && follows(lines)) return ["follow_through", phrases.follows, mistakes.get(source)];
   const slip = entry.slips.find(([low, high]) => within(low, high))?.[2];
   const habit = source && habits.find(([, changed]) => follows({ ...lines, ...changed }))?.[0];
   return ["wrong", sentences[slip ?? habit] ?? phrases.wrong];
@@ -64,17 +64,22 @@ function check() {
       known.set(input.name, claim.value);
       if (!GOOD.includes(verdict)) mistakes.set(input.name, origin ?? input.name);
     }
-    say(input, verdict, sentence ?? "");
+    say(input, verdict, sentence ?? "", origin);
   }
   const done = all.filter((input) => GOOD.includes(input.closest(".entry").dataset.verdict)).length;
   const which = goes.length > 1 ? filled(phrases.go, go + 1, goes.length) : "";
   footer.querySelector("span").textContent = which + filled(phrases.tally, done, all.length);
 }
 
-function say(input, verdict, sentence) {
+// The symbol of the answer where a mistake began stands for %s.
+function say(input, verdict, sentence, origin = "") {
   const row = input.closest(".entry"), output = row.querySelector("output");
   row.dataset.verdict = verdict;
-  if (output.textContent !== sentence) output.textContent = sentence; // A screen reader says each change.
+  if (output.dataset.said === sentence + origin) return; // A screen reader says each change.
+  output.dataset.said = sentence + origin;
+  const symbol = origin && inputs().find(({ name }) => name === origin).parentElement.querySelector(".m").cloneNode(true);
+  const [before, after = ""] = sentence.split("%s");
+  output.replaceChildren(before, symbol, after);
 }
 
 function show(number) {
