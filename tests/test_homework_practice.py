@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import EXAMPLES, ROOT, config_of
+from support import ROOT, config_of
 
 from derive.homework.claims import Ambiguous, is_blank, read_claim
 from derive.homework.pages import Problem
@@ -170,7 +170,9 @@ GRAPH = {
 }
 
 
-@pytest.mark.parametrize("example", [*EXAMPLES, GRAPH], ids=[*EXAMPLES, "graph"])
+@pytest.mark.parametrize(
+    "example", ["reference", "adam", "softmax", "attention", GRAPH], ids=lambda one: str(one)[:9]
+)
 def test_the_script_s_equations_give_the_true_values(page, example):
     names = list(problem_of(example, "gradients,update").asked)
     problem = Problem(config_of(example), [names[0], names[-1]])
