@@ -87,6 +87,8 @@ def test_each_example_has_a_fair_variant_whose_sheet_holds_no_answer(example):
     assert not derivation.check.kinks
     assert all(not derivation[v] or abs(derivation[v]) > 1e-6 for v in asked if v.role == "gradient")
     assert derivation.givens != model.givens
+    if derivation.config.by_arrays:
+        assert problems[1].handbook.working.arrays  # These are checked against the true values.
     # With every result spoilt, a sheet that showed any would change.
     for values in {
         id(v): v for v in (problems[1].derivation.values, problems[1].derivation.unrounded)

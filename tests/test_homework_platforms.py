@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import pytest
-from support import EXAMPLES, REFERENCE, config_of
+from support import REFERENCE, WITH_NUMBERS, config_of
 
 from derive.commands import main
 from derive.config import load_config
@@ -202,7 +202,7 @@ def test_more_places_than_canvas_keeps_are_refused(folder, capsys):
     assert "--set decimals=4" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("example", WITH_NUMBERS)
 def test_each_example_keeps_to_both_platforms_limits(example):
     config = config_of(example, "decimals=4")
     asked = [variable.id for variable in Questions(Derivation(config)).chosen("forward,gradients")]

@@ -171,7 +171,7 @@ GRAPH = {
 
 
 @pytest.mark.parametrize(
-    "example", ["reference", "adam", "softmax", "attention", GRAPH], ids=lambda one: str(one)[:9]
+    "example", ["reference", "adam", "softmax", "attention", "word2vec", GRAPH], ids=lambda one: str(one)[:9]
 )
 def test_the_script_s_equations_give_the_true_values(page, example):
     names = list(problem_of(example, "gradients,update").asked)

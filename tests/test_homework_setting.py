@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 from exported import latex, parts, untagged
 from pypdf import PdfReader
-from support import as_seen, config_of, html_of, need_module
+from support import as_seen, config_of, example_text, html_of, need_module
 
 from derive.commands import main
 from derive.config import load_config
@@ -122,6 +122,35 @@ def test_an_update_that_cannot_show_is_named(derive):
     assert "the old value passes for the new one (W1[1,2]@1)" in err
 
 
+def test_a_graph_over_arrays_keeps_what_its_fixed_numbers_mean():
+    fixed = {"y": [0, 1], "p": [0.3, 0.7], "S": [[2, 0.5], [0.5, 3]], "lam": 0.2}
+    variables = fixed | {"X": [[1, 0.4], [1, 0.9]], "w": [0.5, -0.3]}
+    formulas = {"z": "X @ w", "f": "-dot(y + p, log(softmax(z))) + lam * dot(w, S @ w)"}
+    model = model_of(config_of({"variables": variables, "formulas": formulas, "train": ["w"]}))
+    maker = VariantMaker(model, Questions(model).chosen("gradients"), seed=0)
+    configs = [config_of(maker.draw(index).text) for index in range(4)]
+    assert all(one.variables[name] == model.config.variables[name] for one in configs for name in fixed)
+    assert all(one == 1 and other > 0 for config in configs for one, other in config.variables["X"])
+    assert all(len({config.variables[name] for config in configs}) > 1 for name in ("X", "w"))
+
+
+OWN_LAYER = """
+input: [1, 0.5]
+target: [1]
+layers:
+  - {type: formulas, parameters: {g: [1, 1]}, formulas: {r: sqrt(mean(x^2)), out: g * x / r}}
+  - {weights: [0.5, -0.6], bias: 0.1}
+"""
+
+
+@pytest.mark.parametrize("source", [example_text("word2vec"), OWN_LAYER], ids=["arrays", "own layer"])
+def test_formulas_over_arrays_are_set_and_marked(exercise, derive, tmp_path, source):
+    (tmp_path / "net.yaml").write_text(source, encoding="utf-8")
+    out = exercise("--lang", "en", "--scaffold", "--format", "html,moodle,qti")
+    _, (grade,) = mark(derive, out, {"student": "a", "variant": 1, **true_answers(out)})
+    assert grade["percent"] == "100.0"
+
+
 def test_a_folder_of_the_first_format_grows_and_is_marked(exercise, derive, tmp_path):
     (out := tmp_path / "output").mkdir()
     asked = ["L", "W1[1,1]@1", "W1[1,2]@1", "b1[1]@1"]
@@ -215,11 +244,13 @@ def test_each_format_has_the_name_the_words_and_the_marks(exercise, tmp_path):
 # The worksheet and the solution
 
 
-@pytest.mark.parametrize("example", ["reference", "adam", "circuit", "softmax", "conv"])
+@pytest.mark.parametrize("example", ["reference", "adam", "circuit", "softmax", "conv", "word2vec"])
 def test_a_worksheet_has_every_line_and_no_result(example):
     config = config_of(example)
     asked = [variable.id for variable in Questions(Derivation(config)).chosen("loss,gradients,update")]
     problem, spoilt = Problem(config, asked), Problem(config, asked)
+    if config.by_arrays:
+        assert spoilt.handbook.working.arrays  # These are checked against the true values.
     # Units turn off, and another cell wins a pool. A sheet that showed any result would change.
     for values in {id(v): v for v in (spoilt.derivation.values, spoilt.derivation.unrounded)}.values():
         values |= {v: -3 * value for v, value in values.items() if v not in spoilt.derivation.givens}

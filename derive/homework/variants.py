@@ -1,7 +1,7 @@
 """Drawing variants: the config's own numbers are moved a little, and moved again until they are fair."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -65,6 +65,8 @@ class VariantMaker:
 
     def draw(self, index: int) -> Variant | Unfair:
         """The fair variant that is blind to least. It depends on the seed and the index alone."""
+        if not self._choices:
+            return Unfair(["the config has no number that may change. Use --as-given."])
         chance = Random(f"{self._seed}/{index}").random  # the one method that Python keeps the same
 
         def drawn(share: float) -> Numbers:
@@ -119,12 +121,16 @@ def _choices(model: Derivation) -> Iterator[tuple[Variable, list[Fraction]]]:
         if variable != LR and _can_set(config, variable, number):
             arrays[variable.whole._replace(sample=0)][variable] = number
     all_whole = all(number.denominator == 1 for array in arrays.values() for number in array.values())
+    trained = {parameter.whole for parameter in model.network.parameters}
     for whole, array in arrays.items():
         values = list(array.values())
         is_data = whole.role in ("x", "y") and bool(next(iter(array)).indices)
         is_label = whole.role == "y" and config.loss in ("bce", "cross_entropy")
         if is_data and (is_label or (len(values) > 2 and set(values) == {0, 1})):
             continue
+        kept: Collection[Variable] = ()
+        if config.has_arrays and whole not in trained:
+            is_data, kept = True, _meaningful(array)
         largest = max(map(abs, values))
         step = (
             Fraction(1)
@@ -138,7 +144,26 @@ def _choices(model: Derivation) -> Iterator[tuple[Variable, list[Fraction]]]:
                 near = [n for n in near if abs(n) != 1]  # A factor of 1 can be forgotten unnoticed.
             if is_data and min(values) >= 0:  # Brightnesses stay positive, and probabilities below 1.
                 near = [n for n in near if n > 0 and (n < 1 or largest > 1 or all_whole)]
-            yield variable, near
+            if variable not in kept:
+                yield variable, near
+
+
+def _meaningful(array: Numbers) -> Collection[Variable]:
+    """The entries of a graph's fixed array that other numbers would turn into something else."""
+    rows = defaultdict[tuple[int, ...], list[Fraction]](list)
+    for variable, number in array.items():
+        rows[variable.indices[:-1]].append(number)
+    is_setting = len(array) == 1
+    is_pattern = set(array.values()) <= {-1, 0, 1}  # labels, a mask or an identity
+    are_probabilities = all(min(row) >= 0 and sum(row) == 1 for row in rows.values())
+    is_matrix = len(rows) > 1
+    is_symmetric = is_matrix and all(
+        n == array.get(v._replace(indices=v.indices[::-1])) for v, n in array.items()
+    )
+    if is_setting or is_pattern or are_probabilities or is_symmetric:
+        return array
+    # A column of ones stands for the bias.
+    return [v for v in array if is_matrix and all(row[v.indices[-1] - 1] == 1 for row in rows.values())]
 
 
 def _can_set(config: Config, variable: Variable, number: Fraction) -> bool:
