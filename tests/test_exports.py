@@ -41,7 +41,7 @@ def readable(name, data):
     if name.endswith("svg"):
         return html.unescape(" ".join(re.findall(r'aria-label="([^"]*)"', text)))
     if name.endswith(("html", "pdf")):
-        return untagged(text)
+        return re.sub(r"− (?=\d)", "−", untagged(text))  # Typst's source has a space after a sign.
     if name.endswith("md"):
         return re.sub(r"(?m)^!\[.*", "", text)
     layout = r"(?s)\A.*\\tableofcontents|\\begin\{panel\}.*?\\end\{panel\}|\{[\d.]+em\}|\\sizebar\{.*?\}"

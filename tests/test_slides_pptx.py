@@ -1,6 +1,7 @@
 """The same deck for PowerPoint."""
 
 import io
+import re
 import subprocess
 from functools import cache
 from xml.etree import ElementTree
@@ -9,6 +10,7 @@ from zipfile import ZipFile
 import pdfplumber
 import pytest
 from support import EXAMPLES, handbook_of, need_module, need_program
+from test_lecture import slide_of
 from test_slides import AWKWARD, HOSTILE, dense, slides_of
 
 from derive.formats import files
@@ -51,7 +53,7 @@ def test_it_is_the_same_deck_with_native_equations(name):
     slides = slides_of(source)
     _, *pages = pages_of(reference("en") if name == "reference" else made(handbook_of(source)))
     for slide, page in zip(slides, pages, strict=True):
-        assert len(page.findall(".//{*}pic")) == bool(slide.picture)
+        assert len(page.findall(".//{*}pic")) == len(slide.frames)
         assert "$" not in text_in(page) and "\\" not in text_in(page) + text_in(page, M)
         assert len(page.findall(f".//{M}oMath")) >= sum(len(item.rows) for item in slide.items)
         assert all(
@@ -104,17 +106,55 @@ def test_the_unit_in_hand_is_lit_in_the_picture():
     from PIL import Image
 
     def middle_of_the_light(slide):
-        (picture,) = (shape for shape in slide.shapes if hasattr(shape, "image"))
+        picture, *_ = (shape for shape in slide.shapes if hasattr(shape, "image"))
         image = Image.open(io.BytesIO(picture.image.blob)).convert("RGB")
         left, _, right, _ = image.getchannel("B").point(lambda blue: 255 * (blue < 20)).getbbox()
         return (left + right) / 2 / image.width
 
     pages = need_module("pptx").Presentation(io.BytesIO(reference("en"))).slides
-    forward = [
-        pages[i] for i, s in enumerate(slides_of("reference"), 1) if s.chapter == "The forward pass" and s.lit
-    ]
+    slides = enumerate(slides_of("reference"), 1)
+    forward = [pages[i] for i, s in slides if s.topic.section.chapter.name == "forward" and s.items]
     places = [round(middle_of_the_light(page), 1) for page in forward]
     assert places == sorted(places) and len(set(places)) >= 4
+
+
+def test_clicks_reveal_formula_numbers_and_result_in_turn():
+    slides = slides_of("reference")
+    _, *pages = pages_of(reference("en"))
+    for slide, page in zip(slides, pages, strict=True):
+        assert len(page.findall(".//{*}cTn[@nodeType='clickEffect']")) == slide.steps
+        shapes = {shape.get("id") for shape in page.iterfind(".//{*}cNvPr")}
+        assert {target.get("spid") for target in page.iterfind(".//{*}spTgt")} <= shapes
+        if slide is slide_of(slides, "z1[1]"):
+            boxes = page.iterfind(".//{*}Fallback/{*}sp")
+            texts = {box.find(".//{*}cNvPr").get("id"): text_in(box).replace(" ", "") for box in boxes}
+            revealed = [texts.get(target.get("spid")) for target in page.iterfind(".//{*}spTgt")]
+    formula, numbers, products, result, *_ = revealed
+    assert formula.endswith("+b1(1)") and numbers == "=0.5×1+(−0.2)×0.5+0.1"
+    assert products == numbers + "=0.500+(−0.100)+0.1" and result == products + "=0.500"
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "Each unit multiplies"), ("zh", "每个神经元")])
+def test_the_books_prose_is_in_the_notes(language, words):
+    _, *pages = need_module("pptx").Presentation(io.BytesIO(reference(language))).slides
+    slides = slides_of("reference", language=language)
+    for slide, page in zip(slides, pages, strict=True):
+        assert page.has_notes_slide == bool(slide.topic.notes)
+        if slide is slide_of(slides, "z1[1]"):
+            assert words in page.notes_slide.notes_text_frame.text
+
+
+def test_libreoffice_reads_every_click(tmp_path):
+    handbook = handbook_of("reference", "chapters=[loss]")
+    (tmp_path / "net.pptx").write_bytes(made(handbook))
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = [need_program("soffice"), profile, "--headless", "--convert-to", "fodp", "net.pptx"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    saved = (tmp_path / "net.fodp").read_text(encoding="utf-8")
+    steps = sum(slide.steps for slide in slides_of("reference", "chapters=[loss]"))
+    assert saved.count('node-type="on-click"') == steps > 5
+    targets = re.findall(r'targetElement="(\w+)"', saved)
+    assert len(targets) >= steps and all(f'xml:id="{target}"' in saved for target in targets)
 
 
 def test_the_users_text_stays_text():

@@ -1,1 +1,1 @@
-"""A document as slides: `sections` divides it, `outline` chooses, and `layout` places."""
+"""A document as a lecture: `outline` chooses and titles, `pictures` illustrates, and `layout` places."""

@@ -4,25 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from derive.deck.measure import LEADING, SLACK, Size, height, prose
+from derive.deck.measure import LEADING, SLACK, Size, height, prose, word_count
 from derive.deck.sections import Block, Results, Words
 from derive.document.nodes import Cell, Display, Table, Worked
-from derive.document.text import Formula, Text, off_book, text_of
-from derive.maths.tree import ABOUT, DOTS, EQUAL, Row
+from derive.document.text import Formula, Text, text_of
+from derive.maths.tree import ABOUT, DOTS, EQUAL, QUAD, Row
 from derive.typeset.breaks import Part, broken, wrapped
 from derive.typeset.measure import width
-from derive.working.lines import Line
+from derive.working.lines import Line, Stage
+from derive.working.notation import Notation
 
 GAP = 0.45  # under each item
-SMALL, SHAPE = 0.85, 0.75  # the size of captions, and of the shapes of matrices
-BOXED = Size(1.4, 0.6)  # what the frame of a remark or a note adds
+BOXED = Size(1.4, 0.6)  # what the frame of a note adds
 INDENT = 1.0  # of worked lines
 SPACE, BETWEEN = 0.3, 1.5  # between the stages of a line, and between formulas that share a row
 CELL = Size(1.2, 0.2)  # padding
-BAR = 7.0
+BAR = 6.0
 RESULT_ROWS = 2
-LONGEST = 0.7  # of a slide, for a line that is kept whole: its lead-in needs room too
-WHOLE_TABLE, FEWEST_ROWS = 8, 3  # A longer table shows the rows that its slide has room for.
+MOST_CELLS = 32  # of a table, with its heads
+MOST_WORDS = 36  # of a note on one slide
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Item:
     indent: float = 0  # the room that either takes: to the left of rows, or above a table
     cells: Sequence[Sequence[Cell]] = ()  # the rows of a table that are shown
     columns: Sequence[float] = ()  # their widths
+    step: int = 0  # the click that reveals it
+    steps: Sequence[Sequence[int]] = ()  # and each part of its rows
 
     @property
     def kind(self) -> str:
@@ -56,12 +58,10 @@ def _wide(maths: Row) -> float:
 
 
 def _across(row: Sequence[Part], between: float) -> float:
-    return sum(
-        between + (SHAPE * (1 + _wide(p.maths)) if p.stage == "shape" else _wide(p.maths)) for p in row
-    )
+    return sum(between + _wide(part.maths) for part in row)
 
 
-def _tall(row: Sequence[Part]) -> float:
+def tall(row: Sequence[Part]) -> float:
     return max(height(part.maths) for part in row)
 
 
@@ -73,8 +73,8 @@ def _filled(parts: Sequence[Part], room: float, rows: list[list[Part]], between:
 
 
 class Measurer:
-    def __init__(self, words: Any, room: Size) -> None:
-        self._words, self._room = words, room
+    def __init__(self, words: Any, notation: Notation, room: Size) -> None:
+        self._words, self._notation, self._room = words, notation, room
 
     def items(self, block: Block) -> Iterator[Item]:
         """No item is taller than the room."""
@@ -88,25 +88,26 @@ class Measurer:
                 for line in block.lines:
                     yield from self._cut(self._line(replace(block, lines=[line]), margin))
             case Results():
-                yield self._results(block)
+                yield self.results(block, RESULT_ROWS)
             case Table():
-                whole = self.table(block, min(len(block.rows), WHOLE_TABLE))
-                is_short = len(block.rows) <= WHOLE_TABLE and whole.height <= self._room.height
-                yield whole if is_short else self.table(block, min(len(block.rows), FEWEST_ROWS))
+                count = max(2, MOST_CELLS // len(block.columns) - 1)
+                while (table := self._table(block, count)).height > self._room.height and count > 1:
+                    count -= 1
+                yield table
 
     def _text(self, words: Words) -> Iterator[Item]:
-        frame = BOXED if words.kind in ("remark", "note") else Size(0, 0)
-        size, room = SMALL if words.kind == "caption" else 1.0, self._room
+        frame = BOXED if words.kind == "note" else Size(0, 0)
+        size, room = 1.0, self._room
         while True:
             across = room.width / size - frame.width
-            taken = prose(words.text, across, bold=words.kind == "heading")
-            tall = size * (taken.height + frame.height) + GAP
-            if tall > room.height and words.kind == "note":
+            taken = prose(words.text, across)
+            down = size * (taken.height + frame.height) + GAP
+            if words.kind == "note" and (down > room.height or word_count(words.text) > MOST_WORDS):
                 for half in _halves(words):
                     yield from self._text(half)
                 return
-            if taken.width <= across and tall <= room.height:
-                yield Item(words, tall, size)
+            if taken.width <= across and down <= room.height:
+                yield Item(words, down, size)
                 return
             size *= 0.95
 
@@ -114,18 +115,18 @@ class Measurer:
         self, block: Block, rows: list[list[Part]], label: Text, indent: float, between: float
     ) -> Item:
         across = indent + max(_across(row, between) for row in rows)
-        tallest = max(map(_tall, rows))
-        size = min(_shrunk(across, self._room.width), _shrunk(tallest, LONGEST * self._room.height))
-        return Item(block, size * (sum(map(_tall, rows)) + 0.1) + GAP, size, rows, label, indent=indent)
+        tallest = max(map(tall, rows))
+        size = min(_shrunk(across, self._room.width), _shrunk(tallest, self._room.height - 1))
+        return Item(block, size * (sum(map(tall, rows)) + 0.1) + GAP, size, rows, label, indent=indent)
 
     def _cut(self, item: Item) -> Iterator[Item]:
         """A very long line goes row by row, so that it can run on over the next slide."""
-        if item.height <= LONGEST * self._room.height:
+        if item.height <= self._room.height:
             yield item
             return
         for row in item.rows:
-            tall = max(_tall(row), height(item.symbol))
-            yield replace(item, rows=[row], height=item.size * (tall + 0.1) + GAP)
+            down = max(tall(row), height(item.symbol))
+            yield replace(item, rows=[row], height=item.size * (down + 0.1) + GAP)
             item = replace(item, label=(), symbol=())
 
     def _display(self, display: Display) -> Item:
@@ -141,25 +142,30 @@ class Measurer:
         (line,) = worked.lines
         room = self._room.width - margin
         rows = [list(row.parts) for row in broken([line._replace(aside=())], room / SLACK - SPACE)[0]]
-        if worked.is_matrix:
-            _filled([Part(line.aside, "shape", continues=True)], room, rows)
         item = self._maths(worked, rows, (), margin, SPACE)
-        taller = item.size * max(0, height(line.symbol) - _tall(rows[0]))
+        taller = item.size * max(0, height(line.symbol) - tall(rows[0]))
         return replace(item, symbol=line.symbol, height=item.height + taller)
 
-    def _results(self, results: Results) -> Item:
-        label = text_of(self._words.likewise())
+    def results(self, results: Results, most_rows: int) -> Item:
+        """Its block holds only the lines that there is room for."""
+        label = text_of(self._words.reasons[results.reason])
         indent = prose(label, 99).width + INDENT + 0.5
-        room = self._room.width - indent
+        room = self._room.width - indent - _wide((QUAD, DOTS))
         rows: list[list[Part]] = [[]]
-        _filled([Part(_stated(line), "") for line in results.lines[:40]], room, rows, BETWEEN)
-        if len(rows) > RESULT_ROWS:
-            rows = rows[:RESULT_ROWS]
-            rows[-1] = [*rows[-1][:-1], Part((DOTS,), "")]
-        return self._maths(results, rows, label, indent, BETWEEN)
+        _filled([Part(self._stated(line), "") for line in results.lines[:40]], room, rows, BETWEEN)
+        rows = rows[:most_rows]
+        shown = results.lines[: sum(map(len, rows))]
+        if len(shown) < len(results.lines):
+            rows[-1][-1] = Part((*rows[-1][-1].maths, QUAD, DOTS), "")
+        return self._maths(results._replace(lines=shown), rows, label, indent, BETWEEN)
 
-    def table(self, table: Table, count: int) -> Item:
-        """With `count` of its rows."""
+    def _stated(self, line: Line) -> Row:
+        symbol = self._notation.inline(line.variable) if line.variable else line.symbol
+        return (*symbol, *without_working(line).written)
+
+    def _table(self, table: Table, count: int) -> Item:
+        """With at most `count` of its rows."""
+        count = min(count, len(table.rows))
         shown = _telling(table, count)
         rows = [
             [_cell(cell, column.kind) for cell, column in zip(row, table.columns, strict=True)]
@@ -170,11 +176,11 @@ class Measurer:
         size = _shrunk(sum(columns), self._room.width)
         caption = table.caption
         if count < len(table.rows):
-            caption = (*off_book(caption), self._words.between_sentences, *text_of(self._words.some_rows()))
-        above = SMALL * prose(caption, self._room.width / SMALL).height + 0.2 if caption else 0
-        tall = sum(CELL.height + max(cell.height for cell in row) for row in rows) + 0.3
+            caption = text_of(self._words.some_rows())
+        above = prose(caption, self._room.width).height + 0.2 if caption else 0
+        down = sum(CELL.height + max(cell.height for cell in row) for row in rows) + 0.3
         return Item(
-            table, above + size * tall + GAP, size, label=caption, indent=above, cells=shown, columns=columns
+            table, above + size * down + GAP, size, label=caption, indent=above, cells=shown, columns=columns
         )
 
 
@@ -210,7 +216,7 @@ def _cell(cell: Cell, kind: str) -> Size:
     return prose(cell, 999, bold=kind == "heading")
 
 
-def _stated(line: Line) -> Row:
-    """With the working left out, `=` holds only if it held at every stage."""
-    is_exact = all(stage.relation == EQUAL for stage in line.stages)
-    return (*line.symbol, EQUAL if is_exact else ABOUT, *line.result.maths)
+def without_working(line: Line, since: int = 0) -> Stage:
+    """Its result. With the stages from `since` on left out, `=` holds only if it held at each."""
+    is_exact = all(stage.relation == EQUAL for stage in line.stages[since:])
+    return line.result._replace(relation=EQUAL if is_exact else ABOUT)

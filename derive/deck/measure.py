@@ -77,3 +77,14 @@ def prose(text: Text, room: float, bold: bool = False) -> Size:
     formulas = _words(tuple(span for span in in_book(text) if isinstance(span, Formula)), bold)
     widest = max(size.width for size in (*rows, *formulas))
     return Size(widest, sum(row.height for row in rows))
+
+
+def word_count(text: Text) -> float:
+    """A formula is one word, and so are two Chinese characters."""
+    count = 0.0
+    for span in in_book(text):
+        if isinstance(span, str):
+            count += len(_HAN.findall(span)) / 2 + len(re.findall(r"\w[\w’.-]*", _HAN.sub(" ", span)))
+        else:
+            count += 1 if isinstance(span, Formula) else word_count(span.text)
+    return count

@@ -1,219 +1,164 @@
-"""What a lecture keeps of the book. The rules know kinds of block, and no kind of network."""
+"""A book as a lecture: its working, figures and a few tables go on slides, and its prose to the speaker."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
-from itertools import filterfalse, groupby, zip_longest
-from typing import Any, NamedTuple
-
-from sympy import preorder_traversal
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from derive.deck.items import longest_bar
-from derive.deck.sections import Block, Idea, Results, Section, Words, sections
-from derive.document.nodes import Document, Figure, Table, Worked
-from derive.document.text import Text, text_of
-from derive.equations.form import Form
-from derive.equations.variable import Variable
-from derive.working.lines import Line
+from derive.deck.pictures import Pictures, whole_figure
+from derive.deck.quantities import Quantities
+from derive.deck.sections import Section, Words, sections
+from derive.deck.sketches import Sketches
+from derive.deck.topic import Topic, View
+from derive.deck.workings import Workings
+from derive.document import nodes
+from derive.document.nodes import Card, Display, Document, Figure, Paragraph, Table, Worked, walk
+from derive.document.text import Formula, Text, off_book, text_of
 
-# A deck that runs long gives up its topics in this order.
-PROSE, MATRIX_FORM, BARE_TABLE, ANALOGY, REPETITION, ESSENTIAL = range(6)
-
-
-class Topic(NamedTuple):
-    """Starts a new slide, and is kept or left out whole."""
-
-    section: Section
-    head: Text
-    blocks: list[Block]
-    rank: int
-    about: Sequence[Line] = ()  # for a matrix form: lines that name its units
-    extras: Sequence[Worked] = ()  # matrix forms that follow if the slides have room
+REACH = 2  # blocks from a lead-in to its working: a figure or a formula may stand between them
+SPARE_COLUMNS = {"gradients": 1, "review": 1}  # the parameter's own value, and the analogy
 
 
-def _roles(variable: Variable) -> Hashable:
-    return variable.role, *map(_roles, variable.of)
+def _said(paragraph: Paragraph) -> Text:
+    return off_book(paragraph.whole)
 
 
-@cache
-def _operations(form: Form) -> Hashable:
-    return tuple(sorted(type(node).__name__ for node in preorder_traversal(form.expr)))
-
-
-def _lines(blocks: Sequence[Block]) -> list[Line]:
-    return [
-        line for block in blocks if isinstance(block, Worked) and not block.is_matrix for line in block.lines
-    ]
-
-
-def _is_matrix(block: Block) -> bool:
-    return isinstance(block, Worked) and block.is_matrix
-
-
-def _matrices(blocks: Sequence[Block]) -> list[Worked]:
-    return [block for block in blocks if isinstance(block, Worked) and block.is_matrix]
-
-
-def _is_bare(matrix: Worked) -> bool:
-    """It only states results, which is too little for a slide of its own."""
-    return not any(line.formulas or line.arithmetic for line in matrix.lines)
-
-
-def _is_exhibit(block: Block | None) -> bool:
-    return block.kind == "heading" if isinstance(block, Words) else block is not None
-
-
-def _asides(blocks: Sequence[Block]) -> list[Block]:
-    """Remarks and the lecturer's notes stand by themselves, so they outlive the working beside them."""
-    return [block for block in blocks if isinstance(block, Words) and block.kind in ("remark", "note")]
+def _bar(table: Table) -> float:
+    return max(map(longest_bar, table.rows))
 
 
 class Outline:
-    def __init__(self, document: Document, words: Any) -> None:
-        network = document.figures.network
-        self._words, self._equations = words, {equation.variable: equation for equation in network.equations}
-        self._objectives = network.objective, network.objective.after()
-        self._worked: set[Hashable] = set()
-        self._has_matrix: set[str] = set()
-        self.topics = [topic for section in sections(document) for topic in self._topics(section)]
+    def __init__(self, document: Document, words: Any, quantities: Quantities, pictures: Pictures) -> None:
+        self._words, self._workings = words, Workings(document, words, quantities)
+        self._sketches = Sketches(document, quantities, pictures)
+        self.topics: list[Topic] = []
+        self.opening: list[Text] = []  # what the speaker says over the cover
+        self._unsaid: list[Text] = []
+        for section in sections(document):
+            if document.cover:
+                self._add(section)
+            else:
+                self.topics += self._as_it_stands(section)
+        (self.topics[-1].notes if self.topics else self.opening).extend(self._unsaid)
 
-    def _pattern(self, line: Line) -> Hashable:
-        equation = self._equations.get(line.variable) if line.variable else None
-        return _operations(equation.form) if equation else line.symbol
+    def _as_it_stands(self, section: Section) -> Iterator[Topic]:
+        """A sheet or a key is no lecture: each of its words is needed."""
+        topic = Topic(section, "", section.heading)
+        for block in walk(section.blocks):
+            if isinstance(block, Paragraph) and _said(block):
+                topic.blocks.append(Words("plain", _said(block)))
+            elif isinstance(block, Display | Worked | Table):
+                topic.blocks.append(block)
+            elif isinstance(block, Figure) and (drawing := whole_figure(block.panels)):
+                yield Topic(section, block.name, section.heading, view=View(drawing), caption=block.caption)
+        if topic.blocks:
+            yield topic
 
-    def _kind(self, line: Line) -> Hashable:
-        """Lines of one kind differ only in their indices and numbers. A graph's nodes are each their own."""
-        variable = line.variable
-        node = variable.name if variable and not variable.step else ""
-        return variable and _roles(variable), node, self._pattern(line)
-
-    def _repeats(self, lines: Sequence[Line]) -> bool:
-        return bool(lines) and self._worked.issuperset(map(self._kind, lines))
-
-    def _topics(self, section: Section) -> Iterator[Topic]:
-        blocks = [block for idea in section.ideas for block in idea.blocks]
-        if section.is_card:
-            yield Topic(section, (), blocks, ESSENTIAL)
+    def _add(self, section: Section) -> None:
+        if section.chapter.name == "opening":
+            self.opening += [_said(block) for block in section.blocks if isinstance(block, Paragraph)]
             return
-        if section.chapter.name == "appendix":  # It is for looking things up.
-            yield Topic(section, (), _asides(blocks), ESSENTIAL)
-            return
-        works = [block for block in blocks if isinstance(block, Worked)]
-        matrices = _matrices(blocks)
-        # A lone matrix form that closes a section sums it up. Several each belong to a stage.
-        is_staged = len(matrices) > 1
-        summary = matrices if works and works[-1].is_matrix else []
-        stood_in: Topic | None = None
-        for idea in _joined(section.ideas):
-            lines = _lines(idea.blocks)
-            repeats = self._repeats(lines) and all(isinstance(b, Worked | Words) for b in idea.blocks)
-            own = [matrix for matrix in _matrices(idea.blocks) if is_staged or _is_bare(matrix)]
-            # Matrices stand in for what is not new.
-            if repeats and (forms := own if is_staged else summary):
-                if not stood_in:
-                    stood_in = Topic(
-                        section, forms[0].title, [], ESSENTIAL, () if is_staged else works[0].lines
-                    )
-                    yield stood_in
-                stood_in.blocks.extend([form for form in forms if form not in stood_in.blocks])
-                stood_in.blocks.extend(_asides(idea.blocks))
-            elif chosen := self._chosen(idea.blocks):
-                is_spare = repeats and not _asides(chosen) and not any(work.title for work in works[:1])
-                yield Topic(section, idea.head, chosen, REPETITION if is_spare else _rank(chosen), extras=own)
-                stood_in = None if is_staged else stood_in
-        for matrix in () if is_staged else filterfalse(_is_bare, matrices):
-            if not stood_in and section.chapter.name not in self._has_matrix:
-                yield Topic(section, matrix.title, [matrix], MATRIX_FORM, works[0].lines)
-            self._has_matrix.add(section.chapter.name)
+        topics = list(self._own_notes(section))
+        if section.chapter.name != "appendix":  # It is for looking things up.
+            worked = self._workings.topics(section)
+            topics += [*worked, *self._cards(section), *self._figures(section), *self._tables(section)]
+            topics += self._displays(section, worked)
+            topics.sort(key=lambda topic: topic.place)
+            self._hand_out_prose(section, [topic for topic in topics if topic.name != "note"])
+        self.topics += topics
 
-    def _chosen(self, blocks: list[Block]) -> list[Block]:
-        blocks = list(self._first_of_series([block for block in blocks if not _is_matrix(block)]))
-        chosen: list[Block] = []
-        for is_work, run in groupby(_fewer_tables(blocks), lambda block: isinstance(block, Worked)):
-            alike = list(run)
-            chosen += self._one_of_each_kind(_lines(alike)) if is_work else alike
-        # A lead-in to something that was left out would dangle.
-        return [
-            block
-            for block, following in zip_longest(chosen, chosen[1:])
-            if not (isinstance(block, Words) and block.leads) or _is_exhibit(following)
-        ]
+    def _hand_out_prose(self, section: Section, topics: list[Topic]) -> None:
+        """A lead-in goes with what follows it, and other words with what they follow."""
+        if topics:
+            topics[0].notes, self._unsaid = self._unsaid, []
+        for place, block in enumerate(section.blocks):
+            before = [topic for topic in topics if topic.place <= place][-1:]
+            after = [topic for topic in topics if topic.place > place][:1]
+            # What a lead-in introduces may have joined the topic before it.
+            leads = isinstance(block, Paragraph) and block.role == "lead"
+            owners = after if not before or (leads and after and after[0].place <= place + REACH) else before
+            is_shown = bool(before) and before[0].place == place
+            (owners[0].notes if owners else self._unsaid).extend(filter(None, _spoken(block, is_shown)))
 
-    def _first_of_series(self, blocks: list[Block]) -> Iterator[Block]:
-        """Of workings with titles: the first, and any with other arithmetic that is new or the last."""
-        places = [i for i, block in enumerate(blocks) if isinstance(block, Worked) and block.title]
-        here: set[Hashable] = set()
-        skipping = False
-        for i, block in enumerate(blocks):
-            if isinstance(block, Worked) and block.title:
-                patterns = set(map(self._pattern, block.lines))
-                if not patterns <= here and (i in (places[0], places[-1]) or not self._repeats(block.lines)):
-                    yield from (Words("heading", block.title), block)
-                    here, skipping = here | patterns, False
-                elif not skipping:
-                    yield Words("caption", text_of(self._words.passed_over()))
-                    skipping = True
-            elif isinstance(block, Table) and skipping:
-                continue  # It lists the whole series.
-            elif not skipping or i > places[-1] or _asides([block]):
-                yield block
+    def _title(self, titles: dict[str, str], name: str, otherwise: Text) -> Text:
+        return text_of(titles.get(name, "")) or otherwise
 
-    def _one_of_each_kind(self, lines: list[Line]) -> Iterator[Block]:
-        """The first line of each kind is worked. The others give their results before anything uses them."""
-        here: set[Hashable] = set()
-        waiting: list[Line] = []
-        for line in lines:
-            if (kind := self._kind(line)) in here:
-                waiting.append(line)
+    def _own_notes(self, section: Section) -> Iterator[Topic]:
+        """The lecturer wrote them for the class to see."""
+        for place, block in enumerate(section.blocks):
+            if isinstance(block, Paragraph) and block.role == "note":
+                yield Topic(section, "note", section.heading, [Words("note", block.whole)], place=place)
+
+    def _cards(self, section: Section) -> Iterator[Topic]:
+        """Their examples borrow numbers that are still to be worked, so only the speaker has them."""
+        for place, card in enumerate(section.blocks):
+            if isinstance(card, Card):
+                title, gist = self._words.concepts.get(card.name, ("", ""))
+                topic = Topic(section, card.name, text_of(title) or card.title, place=place)
+                topic.blocks += [Display(card.formulas)] if card.formulas else []
+                topic.blocks += [Words("point", text_of(gist))] if gist else []
+                topic.view, topic.caption = self._sketches.of(card), card.title
+                yield topic
+
+    def _figures(self, section: Section) -> Iterator[Topic]:
+        for place, figure in enumerate(section.blocks):
+            if not isinstance(figure, Figure):
                 continue
-            equation = self._equations.get(line.variable) if line.variable else None
-            needs = equation and any(other.variable in equation.operands for other in waiting)
-            if needs or (waiting and line.variable in self._objectives):
-                yield Results(waiting)
-                waiting = []
-            here.add(kind)
-            yield Worked([line])
-        if waiting:
-            yield Results(waiting)
-        self._worked |= here
+            # A layer's grids stand beside each of its lines instead, lit for that line.
+            is_grids = any(shape.name for panel in figure.panels for shape in panel.shapes)
+            if figure.name.startswith("layer") and is_grids:
+                continue
+            if drawing := whole_figure(figure.panels):
+                name = "layer" if figure.name.startswith("layer") else figure.name
+                title, caption = (
+                    self._title(self._words.figures, name, section.heading),
+                    off_book(figure.caption),
+                )
+                yield Topic(section, name, title, [], View(drawing), caption, place)
+
+    def _tables(self, section: Section) -> Iterator[Topic]:
+        """Of several with one name, that with the longest bar. A wide one gives its first part."""
+        tables = [(place, t) for place, t in enumerate(section.blocks) if isinstance(t, Table)]
+        for name, title in self._words.tables.items():
+            if alike := [(place, table) for place, table in tables if table.name == name]:
+                place, table = max(alike, key=lambda pair: _bar(pair[1]))
+                yield Topic(section, name, text_of(title), [_brief(table)], place=place)
+
+    def _displays(self, section: Section, worked: list[Topic]) -> Iterator[Topic]:
+        """A rule stands over the line that applies it. The others of a section share a slide."""
+        name, alone = section.chapter.name, None
+        for place, display in enumerate(section.blocks):
+            if not isinstance(display, Display):
+                continue
+            if applied := [topic for topic in worked if topic.place == place + 1]:
+                applied[0].blocks.insert(0, display)
+            elif alone:
+                alone.blocks.append(display)
+            elif not worked:
+                title = self._title(self._words.displays, name, section.heading)
+                alone = Topic(section, name, title, [display], place=place, caption=title)
+                alone.view = self._sketches.descent() if name == "update" else None
+                yield alone
 
 
-def _joined(ideas: list[Idea]) -> Iterator[Idea]:
-    """Words before a section's first heading introduce what comes under it."""
-    first, *rest = ideas
-    if rest and all(isinstance(block, Words) for block in first.blocks):
-        first = Idea(rest[0].head, first.blocks + rest.pop(0).blocks)
-    return iter([first, *rest])
+def _spoken(block: nodes.Block, is_shown: bool = False) -> Iterator[Text]:
+    """What the speaker has of a block."""
+    match block:
+        case Paragraph() if block.role != "note":
+            yield _said(block)
+        case Card():
+            yield from (text for inner in block.blocks for text in _spoken(inner))
+        case Worked(lines, role="example"):
+            for line in lines:
+                yield (Formula((*line.symbol, *(node for stage in line.stages for node in stage.written))),)
+        case Figure() | Table() if is_shown:
+            yield off_book(block.caption)
 
 
-def _fewer_tables(blocks: list[Block]) -> list[Block]:
-    """A figure says it in place of a table. Of tables with bars, the one with the longest is kept."""
-    tables: list[list[Table]] = []
-    for block in blocks:
-        if isinstance(block, Table):
-            # One with no caption is a further part of a wide table.
-            tables += [[]] * (bool(block.caption) or not tables)
-            tables[-1].append(block)
-    longest = max(tables, key=_bar, default=[])
-    kept = [part for parts in tables if _bar(parts) < 0 or parts is longest for part in parts]
-    # A further part that holds nothing but remarks is not worth a slide.
-    kept = [part for part in kept if not _holds_only_remarks(part)]
-    if any(isinstance(block, Figure) for block in blocks):
-        kept = []
-    return [block for block in blocks if not isinstance(block, Table) or block in kept]
-
-
-def _holds_only_remarks(part: Table) -> bool:
-    return [column.kind for column in part.columns[1:]] == ["text"] and part.has_heads and not part.caption
-
-
-def _bar(parts: list[Table]) -> float:
-    return max((longest_bar(row) for part in parts for row in part.rows), default=-1)
-
-
-def _rank(blocks: list[Block]) -> int:
-    kinds = {block.kind if isinstance(block, Words) else type(block) for block in blocks}
-    if kinds == {Table}:
-        return BARE_TABLE
-    if kinds <= {"plain", "lead", "remark", "analogy"}:
-        return ANALOGY if "analogy" in kinds else PROSE
-    return ESSENTIAL
+def _brief(table: Table) -> Table:
+    """Without its caption, a last column of remarks, or a column that a slide can spare."""
+    kept = [place for place in range(len(table.columns)) if place != SPARE_COLUMNS.get(table.name)]
+    if table.columns[-1].kind == "text" and table.name != "review":
+        kept.pop()
+    columns, rows = [table.columns[i] for i in kept], [[row[i] for i in kept] for row in table.rows]
+    return replace(table, columns=columns, rows=rows, caption=())

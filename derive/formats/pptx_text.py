@@ -12,7 +12,6 @@ from derive.formats.pptx_linear import pieces
 from derive.maths.tree import Row
 
 INK, ACCENT, QUIET = "1B1B1B", "1F4E79", "555555"
-ASIDE = 0.75  # times the paragraph's size
 
 DRAWING = "http://schemas.openxmlformats.org/drawingml/2006/main"
 COMPATIBILITY = "http://schemas.openxmlformats.org/markup-compatibility/2006"
@@ -31,12 +30,11 @@ class Paragraph(NamedTuple):
     indent: float = 0
     above: float = 0
     equation: Row = ()
-    aside: Row = ()  # after the equation, small and grey
 
     @property
     def has_maths(self) -> bool:
         in_text = any(isinstance(span, Formula) for span, _ in office.spans(self.text))
-        return in_text or bool(self.equation or self.aside)
+        return in_text or bool(self.equation)
 
 
 class _Font(NamedTuple):
@@ -69,6 +67,11 @@ def fill(shape: Any, frames: Sequence[Sequence[Paragraph]], language: str) -> No
     if any(paragraph.has_maths for frame in frames for paragraph in frame):
         _fill(_add_fallback(element), frames, language, draws_equations=False)
     _fill(element, frames, language, draws_equations=True)
+
+
+def fill_notes(shape: Any, paragraphs: Sequence[Paragraph], language: str) -> None:
+    """The presenter's view draws no equations."""
+    _fill(shape._element, [paragraphs], language, draws_equations=False)
 
 
 def _add_fallback(shape: Any) -> Any:
@@ -115,11 +118,8 @@ def _runs(paragraph: Paragraph, language: str, draws_equations: bool) -> Iterato
             yield f"<a14:m>{omml.inline(omml.content(span.maths, font.in_equation))}</a14:m>"
         else:
             yield from font.along_the_line(span.maths)
-    quiet = _Font(language, ASIDE * paragraph.size, QUIET)
-    parts = [(row, look) for row, look in ((paragraph.equation, font), (paragraph.aside, quiet)) if row]
-    if parts and draws_equations:
-        content = "".join(omml.content(row, look.in_equation) for row, look in parts)
+    if paragraph.equation and draws_equations:
+        content = omml.content(paragraph.equation, font.in_equation)
         yield f"<a14:m>{omml.displayed(content, 'center' if paragraph.align == 'ctr' else 'left')}</a14:m>"
     else:
-        for row, look in parts:
-            yield from look.along_the_line(row)
+        yield from font.along_the_line(paragraph.equation)

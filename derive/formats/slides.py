@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from derive.deck import items, layout
+from derive.deck import frame, items
 from derive.deck.layout import Deck
 from derive.document.nodes import Document
 from derive.document.templates import Templates
@@ -11,7 +11,7 @@ from derive.typeset import pdf, typst
 
 
 def write(document: Document, name: str, templates: Templates, engine: str) -> Files:
-    context = {"document": document, "deck": Deck(document, templates), "layout": layout, "measures": items}
+    context = {"document": document, "deck": Deck(document, templates), "frame": frame, "measures": items}
     if engine == TYPST:
         source = templates.fill("typ/slides", typ.HELPERS | context)
         yield f"{name}.slides.pdf", partial(typst.pdf_bytes, source)
