@@ -19,6 +19,7 @@ from derive.homework.folder import Exercise, Seat
 from derive.homework.grades import Grade, Summary
 from derive.homework.judge import Judge, Judgement
 from derive.homework.questions import Questions
+from derive.homework.ranges import Pitfall, pitfalls
 from derive.homework.reports import Feedback, hardest_table, slips_table
 from derive.homework.reteach import pictures
 from derive.homework.returns.saved import blank_record
@@ -63,6 +64,10 @@ class Problem:
     @cached_property
     def judge(self) -> Judge:
         return Judge(self.derivation)
+
+    @cached_property
+    def pitfalls(self) -> dict[Variable, list[Pitfall]]:
+        return pitfalls(self.judge, list(self.asked.values()))
 
     def _words(self, language: str) -> Any:
         return words(language, self._templates)

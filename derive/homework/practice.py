@@ -12,7 +12,6 @@ from derive.equations.functions import Expr, Named
 from derive.equations.variable import Variable
 from derive.formats import html
 from derive.homework.pages import Problem, setting_words, words
-from derive.homework.ranges import pitfalls
 from derive.homework.slips import Slip
 from derive.homework.work import Rules
 
@@ -29,7 +28,7 @@ def practice_page(problems: Sequence[Problem], language: str) -> str:
 
     def entries(problem: Problem) -> dict[str, Any]:
         judge, derivation, found = problem.judge, problem.derivation, {}
-        for variable, slips in pitfalls(judge, list(problem.asked.values())).items():
+        for variable, slips in problem.pitfalls.items():
             allowed = judge.allowed(variable)
             ranges = ((float(r.low), float(r.high), sentence(slip, is_sure)) for slip, r, is_sure in slips)
             found[variable.id] = {

@@ -14,7 +14,7 @@ from derive.formats.svg import figure_files
 from derive.formats.walk import rendered
 from derive.homework.folder import Exercise
 from derive.homework.pages import Problem, setting_words, words
-from derive.homework.ranges import Pitfall, accepted, as_typed, pitfalls
+from derive.homework.ranges import Pitfall, accepted, as_typed
 from derive.homework.spans import Span
 from derive.maths.tree import Row
 from derive.typeset.breaks import broken, wrapped
@@ -45,7 +45,7 @@ class Quiz:
     @cached_property
     def questions(self) -> dict[Variable, Question]:
         judge, worth, questions = self.problem.judge, self.exercise.worth, {}
-        for variable, found in pitfalls(judge, list(self.problem.asked.values())).items():
+        for variable, found in self.problem.pitfalls.items():
             right, slips = accepted(judge, variable), list[tuple[Span, Pitfall]]()
             for pitfall in found:
                 wrong = as_typed(pitfall.result, judge.decimals)
