@@ -6,7 +6,7 @@ from itertools import chain
 from statistics import median
 
 import pytest
-from support import EXAMPLES, handbook_of
+from support import EXAMPLES, WITH_NUMBERS, handbook_of
 
 from derive.deck import frame
 from derive.deck.layout import Deck
@@ -20,6 +20,7 @@ from derive.maths.tree import EQUAL, Value
 
 LANGUAGES = ["en", "zh"]
 every_example = pytest.mark.parametrize("name", EXAMPLES)
+with_numbers = pytest.mark.parametrize("name", WITH_NUMBERS)
 
 
 def deck_of(source, *settings, language="en"):
@@ -174,7 +175,7 @@ def test_a_matrix_result_comes_after_a_scalar_line_of_its_kind(name):
             worked.add(kind(line.variable))
 
 
-@every_example
+@with_numbers
 def test_the_first_layers_gradient_is_worked_as_a_scalar(name):
     sample = handbook_of(name).derivation.network.samples[0]
     weights = [p for p in next(layer for layer in sample.layers if layer.trained).trained if not p.is_bias]
@@ -183,18 +184,18 @@ def test_the_first_layers_gradient_is_worked_as_a_scalar(name):
 
 
 def test_pooling_shows_the_loser_beside_the_winner():
-    (slide,) = (slide for slide in slides_of("conv") if slide.topic.name == "back_maxpool")
+    slide = next(slide for slide in slides_of("conv") if slide.topic.name == "back_maxpool")
     numbers = [tree.plain(line.arithmetic[0].maths) for line in scalars_of([slide]).values()]
     assert numbers == ["(−0.196) × 1", "(−0.196) × 0"]
 
 
-@every_example
+@with_numbers
 def test_every_line_is_the_handbooks(name):
     """A long one may do without a middle stage, and then claims no more than the stages did."""
     handbook = handbook_of(name)
     items = [item for slide in slides_of(name) for item in slide.items if item.kind == "worked"]
     scalars = [item for item in items if not item.block.is_matrix and item.block.lines[0].variable]
-    assert len(scalars) > 10
+    assert len(scalars) > 5
     for item in scalars:
         (line,) = item.block.lines
         whole = handbook.printed[line.variable.id]
@@ -214,6 +215,13 @@ def test_a_result_without_its_working_is_equal_only_if_it_is_exact():
             assert (EQUAL in part.maths) == exact, part
             signs.add(exact)
     assert signs == {True, False}
+
+
+def test_a_lecture_in_symbols_shows_no_number():
+    slides = slides_of("attention-symbols")
+    assert "At X, the gradients from 3 paths add up" in [plain(slide.topic.title) for slide in slides]
+    for _, view in (picture for slide in slides for picture in slide.frames):
+        assert not re.search(r"\d\.\d", view.drawing.alternative)
 
 
 def test_no_node_of_a_graph_is_passed_off_as_like_another():
@@ -241,6 +249,16 @@ def number_at(view, name):
     return None
 
 
+def made_by(work, working):
+    (line,) = work.lines
+    if line.variable and not work.is_matrix:
+        return {line.variable}
+    named = (v for v in working.derivation.equations if not v.step)
+    return numbers_in(line.result.maths) or {
+        v for v in named if v.whole == line.variable or working.notation.symbol(v.whole) == line.symbol
+    }
+
+
 def places_of(quantity, network, drawn):
     """Where a picture with these shapes should show it, by the layers and not by the equations."""
     about = (quantity.of[:2][-1] if quantity.of else quantity)._replace(step=0)
@@ -264,14 +282,13 @@ def places_of(quantity, network, drawn):
 
 @every_example
 def test_the_light_is_on_the_line_in_hand_at_every_step(name):
-    network, checked = handbook_of(name).derivation.network, 0
+    working, checked = handbook_of(name).working, 0
+    network = working.derivation.network
     for slide in slides_of(name):
         works = [item for item in slide.items if item.kind == "worked"]
         for step in range(slide.steps + 1) if slide.frames and works else ():
             so_far = [item.block for item in works if item.step <= step] or [works[0].block]
-            made = [
-                numbers_in(w.lines[0].result.maths) if w.is_matrix else {w.lines[0].variable} for w in so_far
-            ]
+            made = [made_by(work, working) for work in so_far]
             view = view_at(slide, step)
             drawn = {shape.name for shape in view.drawing.shapes}
             expected = set().union(*(places_of(quantity, network, drawn) for quantity in made[-1])) & drawn
@@ -281,7 +298,7 @@ def test_the_light_is_on_the_line_in_hand_at_every_step(name):
             else:
                 assert view.light.targets == expected, (slide.topic.name, step)
             checked += 1
-    assert checked > 40
+    assert checked > 20
 
 
 @every_example

@@ -24,7 +24,7 @@ class Deck:
         self.subtitle = document.cover.subtitle if document.cover else (document.label,)
         self.cover_sizes = cover_sizes(document.title, self.subtitle, document.author)
         self._is_lecture, self._working = bool(document.cover), document.context["working"]
-        self._quantities = Quantities(document.figures.network)
+        self._quantities = Quantities(self._working)
         self._pictures = Pictures(document, self._quantities)
         self._measurer = Measurer(self.words, self._working.notation, room_in(BODY))
         self._known = self._quantities.given()  # the numbers that the class has seen
@@ -84,9 +84,7 @@ class Deck:
         made, room = self._quantities.made_by(line), room_in(UNDER).height
         # A matrix that completes the scalar line above it shares that line's slide and its light.
         completes = block.is_matrix and bool(slides) and not set(self._given_here).isdisjoint(made)
-        if completes and not line.formulas and self._scene and self._scene.shows(made):
-            slides[-1].steps += 1  # It would only repeat the picture's grid, so that fills up instead.
-            self._give(slides[-1], made, made)
+        if completes and self._complete(slides[-1], block, made):
             return
         items = self._fitted(block, slides[-1].spare if completes else room)
         scene = self._pictures.scene(made) if height_of(items) <= room else None
@@ -110,6 +108,24 @@ class Deck:
             self._scene = scene
         self._show(slides[-1], start)
         self._give(slides[-1], made, printed([line.result.maths]) if block.is_matrix else made)
+
+    def _complete(self, slide: Slide, block: Worked, made: list[Variable]) -> bool:
+        """If the matrix would only repeat a grid of the picture, or has no room, that grid fills up."""
+        (line,) = block.lines
+        if not (self._scene and self._scene.shows(made) and printed([line.result.maths])):
+            return False
+        if line.formulas:
+            formula = Line(line.symbol, [], [], line.formulas[-1], variable=line.variable)
+            items = list(self._measurer.items(replace(block, lines=[formula])))
+            if not height_of(items) <= slide.spare < height_of(self._fitted(block, slide.spare)):
+                return False
+            self._given_here += made
+            self._show(slide, slide.steps + 1)
+            for item in items:
+                slide.reveal(item)
+        slide.steps += 1
+        self._give(slide, made, made)
+        return True
 
     def _give(self, slide: Slide, made: list[Variable], in_numbers: list[Variable]) -> None:
         self._given_here += made

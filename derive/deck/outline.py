@@ -7,7 +7,7 @@ from typing import Any
 from derive.deck.items import longest_bar
 from derive.deck.pictures import Pictures, whole_figure
 from derive.deck.quantities import Quantities
-from derive.deck.sections import Section, Words, sections
+from derive.deck.sections import Section, Words, in_one_row, sections
 from derive.deck.sketches import Sketches
 from derive.deck.topic import Topic, View
 from derive.deck.workings import Workings
@@ -16,6 +16,7 @@ from derive.document.nodes import Card, Display, Document, Figure, Paragraph, Ta
 from derive.document.text import Formula, Text, off_book, text_of
 
 REACH = 2  # blocks from a lead-in to its working: a figure or a formula may stand between them
+REMARKED = ("gradients", "differences")  # tables that end in a column of remarks
 SPARE_COLUMNS = {"gradients": 1, "review": 1}  # the parameter's own value, and the analogy
 
 
@@ -137,7 +138,8 @@ class Outline:
             elif not worked:
                 title = self._title(self._words.displays, name, section.heading)
                 alone = Topic(section, name, title, [display], place=place, caption=title)
-                alone.view = self._sketches.descent() if name == "update" else None
+                if name == "update":
+                    alone.view = self._sketches.descent()
                 yield alone
 
 
@@ -147,10 +149,9 @@ def _spoken(block: nodes.Block, is_shown: bool = False) -> Iterator[Text]:
         case Paragraph() if block.role != "note":
             yield _said(block)
         case Card():
-            yield from (text for inner in block.blocks for text in _spoken(inner))
-        case Worked(lines, role="example"):
-            for line in lines:
-                yield (Formula((*line.symbol, *(node for stage in line.stages for node in stage.written))),)
+            for inner in block.blocks:
+                lines = inner.lines if isinstance(inner, Worked) else ()
+                yield from (*_spoken(inner), *((Formula(in_one_row(line)),) for line in lines))
         case Figure() | Table() if is_shown:
             yield off_book(block.caption)
 
@@ -158,7 +159,7 @@ def _spoken(block: nodes.Block, is_shown: bool = False) -> Iterator[Text]:
 def _brief(table: Table) -> Table:
     """Without its caption, a last column of remarks, or a column that a slide can spare."""
     kept = [place for place in range(len(table.columns)) if place != SPARE_COLUMNS.get(table.name)]
-    if table.columns[-1].kind == "text" and table.name != "review":
+    if table.columns[-1].kind == "text" and table.name in REMARKED:
         kept.pop()
     columns, rows = [table.columns[i] for i in kept], [[row[i] for i in kept] for row in table.rows]
     return replace(table, columns=columns, rows=rows, caption=())

@@ -16,6 +16,7 @@ from derive.deck.topic import Light, View
 from derive.document.nodes import Document
 from derive.equations.layers import Layer
 from derive.equations.variable import Variable
+from derive.figures.circuit import Circuit
 from derive.figures.drawing import Box, Drawing, Label, Shape
 from derive.figures.network import Diagram, skip_name
 from derive.figures.places import Places
@@ -83,17 +84,11 @@ def _lowered_label(label: Label, down: float) -> Label:
     return label._replace(runs=[run._replace(y=run.y + down) for run in label.runs], box=box)
 
 
-def _is_name(label: Label) -> bool:
-    size = max((run.size for run in label.runs), default=0)
-    return not any(c.isdigit() for run in label.runs if run.size == size for c in run.text)
-
-
-def _stripped(panel: Drawing) -> Drawing:
-    """Without its numbers, which would give results away, and without the room that they took."""
-    labels = list(filter(_is_name, panel.labels))
+def _trimmed(panel: Drawing) -> Drawing:
+    """Without the room that the book keeps for numbers."""
     heights = [y for shape in panel.shapes for y in (shape.top, shape.bottom)]
-    heights += [y for label in labels for y in (label.box.top, label.box.bottom)]
-    return Drawing(panel.width, max(heights) - min(heights) + 6, min(heights) - 3, panel.shapes, labels)
+    heights += [y for label in panel.labels for y in (label.box.top, label.box.bottom)]
+    return replace(panel, height=max(heights) - min(heights) + 6, top=min(heights) - 3)
 
 
 def _in_plain_ink(panel: Drawing) -> Drawing:
@@ -116,8 +111,8 @@ class Pictures:
             diagram = Diagram(self._working, "map")
             panels = [] if diagram.elided else list(map(_in_plain_ink, diagram.panels))
         elif config.formulas:
-            panels = document.figures.weights.panels
-        self.map = _stripped(panels[0]) if len(panels) == 1 and is_legible(_stripped(panels[0])) else None
+            panels = Circuit(self._working, "outline").panels
+        self.map = _trimmed(panels[0]) if len(panels) == 1 and is_legible(_trimmed(panels[0])) else None
         shapes = self.map.shapes if self.map else []
         self._on_map = {shape.name for shape in shapes}
         self._places = Places(self._network, {shape.name for shape in shapes if shape.path.endswith("Z")})
@@ -143,6 +138,8 @@ class Pictures:
         return self._lit(self.map, self._mapped, targets, {}) if self.map and not is_entry else None
 
     def in_grids(self, targets: Sequence[Variable]) -> Scene | None:
+        if self._network.config.in_symbols:
+            return None
         first = targets[0]
         if first.role == "slope":  # It belongs to the step that made its top.
             return self.in_grids([first.of[0].after(first.step)])
@@ -158,7 +155,7 @@ class Pictures:
             layer = self._network.layers[about.layer - 1]
             return [output.id for unit, output in enumerate(layer.outputs) if about in layer.bias_of(unit)]
         own = [name for name in (about.id, about.whole.id) if name in self._on_map]
-        return own[:1] or self._places.of(about)
+        return own[:1] or ([] if self._network.config.formulas else self._places.of(about))
 
     def _skips(self, target: Variable) -> Iterator[str]:
         """The skips that this value, or this gradient, comes by."""

@@ -87,8 +87,8 @@ class Points:
 
     def _backward(self, gradient: Variable, about: Variable) -> Point:
         equation = self._equations[gradient]
-        if self._network.config.formulas and gradient.role == "gradient":
-            return Point("back_node", about.whole)
+        if self._network.config.formulas:
+            return Point("back_node" if gradient.role == "gradient" else "share", about.whole)
         if about in self._parameters:
             return self._parameter(gradient, about)
         if about in (DATA_LOSS, PENALTY):

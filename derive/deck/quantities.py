@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from sympy import Piecewise
 
 from derive.equations.equation import Equation
-from derive.equations.network import Network
 from derive.equations.variable import Variable
 from derive.maths.tree import Row, Value, walk
-from derive.working.lines import Line
+from derive.working.lines import Line, Working
 
 
 def subject(quantity: Variable) -> Variable:
@@ -36,7 +36,8 @@ def _is_evident(equation: Equation) -> bool:
 
 
 class Quantities:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, working: Working) -> None:
+        network, self._notation = working.derivation.network, working.notation
         self.equations = {equation.variable: equation for equation in network.equations}
         self._givens = network.givens
         self._arrays: dict[Variable, list[Variable]] = defaultdict(list)
@@ -55,7 +56,19 @@ class Quantities:
         """One quantity for a scalar line, and its entries for a line in matrix form."""
         if line.variable and line.variable in self.equations:
             return [line.variable]
-        return printed([line.result.maths]) or (self.array(line.variable) if line.variable else [])
+        whole = line.variable or self._by_symbol.get(line.symbol)
+        return printed([line.result.maths]) or (self.array(whole) if whole else [])
+
+    @cached_property
+    def _by_symbol(self) -> dict[Row, Variable]:
+        """A line in symbols alone does not name its quantity."""
+        wholes = (whole for whole in self._arrays if whole.role in ("node", "gradient") and not whole.step)
+        return {self._notation.symbol(whole): whole for whole in wholes}
+
+    def users(self, whole: Variable) -> set[Variable]:
+        """The formulas of a graph that use this variable or node."""
+        forward = (e for e in self.equations.values() if e.variable.role == "node" and not e.variable.step)
+        return {e.variable.whole for e in forward if any(v.whole == whole for v in e.operands)}
 
     def operands(self, quantity: Variable) -> tuple[Variable, ...]:
         return self.equations[quantity].operands if quantity in self.equations else ()

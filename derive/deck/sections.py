@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from derive.document import nodes
 from derive.document.nodes import Display, Document, Table, Worked
 from derive.document.text import Text
-from derive.maths.tree import EQUAL, MEDIUM, QUAD
+from derive.maths.tree import EQUAL, MEDIUM, QUAD, Row
 from derive.working.lines import Line
 
 
@@ -37,6 +37,10 @@ class Section:
         return self.title or (self.chapter.title,)
 
 
+def in_one_row(line: Line) -> Row:
+    return (*line.symbol, *(node for stage in line.stages for node in stage.written))
+
+
 def sections(document: Document) -> Iterator[Section]:
     opening = nodes.Chapter("opening", "", "", document.label, document.opening)
     for chapter in (opening, *document.chapters):
@@ -46,17 +50,19 @@ def sections(document: Document) -> Iterator[Section]:
                 yield section
                 section = Section(chapter, block.title)
             else:
-                section.blocks += _opened(block)
+                section.blocks += _opened(block, chapter)
         yield section
 
 
-def _opened(block: nodes.Block) -> Iterator[nodes.Block]:
+def _opened(block: nodes.Block, chapter: nodes.Chapter) -> Iterator[nodes.Block]:
     match block:
         case nodes.Callout(blocks):
-            yield from (opened for inner in blocks for opened in _opened(inner))
+            yield from (opened for inner in blocks for opened in _opened(inner, chapter))
         case nodes.Questions(blanks):
             yield Display([(*blank.symbol, EQUAL, MEDIUM, QUAD) for blank in blanks])
         case nodes.Answers():
             yield Display(block.formulas, block.title)
+        case Worked(lines, role="example") if chapter.name in ("network", "summary"):  # a list of formulas
+            yield Display([in_one_row(line) for line in lines])
         case _:
             yield block

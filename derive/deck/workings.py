@@ -1,7 +1,7 @@
 """Which of a section's lines a lecture works. A new point gets a slide, and what repeats is summed up."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from derive.deck.points import ASIDES, CONTRASTS, Point, Points
@@ -62,6 +62,7 @@ class Workings:
         self._words, self._quantities, self._facts = words, quantities, document.context["facts"]
         self._points = Points(document.figures.network, quantities)
         self._delta = document.context["notation"].bold["delta"]  # until it has been introduced
+        self._is_graph = bool(document.figures.network.config.formulas)
         self._made: set[Point] = set()
         self._in_matrices: set[str] = set()
         self._worked: dict[Variable, int] = {}  # in the order of working
@@ -94,9 +95,11 @@ class Workings:
     def _groups(self, section: Section, workings: list[tuple[int, Worked]]) -> list[Group]:
         groups: dict[Hashable, Group] = {}
         for place, working in workings:
-            stretch = () if section.chapter.name in TIMELESS else working.title
+            stretch = () if self._is_graph or section.chapter.name in TIMELESS else working.title
             for line in working.lines:
                 point = self._point(line, section)
+                if working.role == "example":  # A second way to what the lines before it have worked.
+                    point = Point("short_form", (place, point))
                 groups.setdefault((point, stretch), Group(point, place)).lines.append(line)
         return _slopes_first(list(groups.values()))
 
@@ -129,8 +132,7 @@ class Workings:
         node = subject(made[0]).whole
         if point.name == "node":
             return text_of(self._words.node_title(node))
-        users = {user.whole for entry in made for user in self._quantities.via(entry)}
-        return text_of(self._words.back_node_title(node, len(users)))
+        return text_of(self._words.back_node_title(node, len(self._quantities.users(node))))
 
     def _run_on(self, topics: list[Topic], section: Section, name: str, place: int) -> Topic:
         """The last topic if it has this name, or else a new one."""
@@ -165,6 +167,18 @@ class Workings:
         return others[:1]
 
     def _in_full(self, group: Group) -> Iterator[Block]:
+        """A graph's line over whole arrays comes after the entry that shows how it goes."""
+        scalars = [line for line in group.lines if self._is_scalar(line)]
+        arrays = [line for line in group.lines if not self._is_scalar(line)]
+        if scalars:
+            blocks = self._as_scalars(replace(group, lines=scalars))
+            yield from (block for block in blocks if not (arrays and isinstance(block, Results)))
+        yield from _in_matrix_form(arrays)
+
+    def _is_scalar(self, line: Line) -> bool:
+        return line.variable in self._quantities.equations or not self._quantities.made_by(line)
+
+    def _as_scalars(self, group: Group) -> Iterator[Block]:
         # In a second pass the lines are of every kind, and only the first starts from what is known.
         worked = [group.lines[0] if group.point.name == "again" else self._telling(group.lines)]
         if group.point.name in CONTRASTS:
@@ -195,13 +209,15 @@ class Workings:
         if len(entries) == 1 or point.name in SLIGHT:
             return
         gives_more = not entries <= self._covered
-        if gives_more and topics and topics[-1].name in (point.name, "recap"):
+        is_first = bool(line.formulas) and point.name not in self._in_matrices
+        last_name = topics[-1].name if topics else None
+        if gives_more and last_name in (point.name, "recap"):
             # The matrix has the other results too.
             blocks = topics[-1].blocks
             if isinstance(last := blocks[-1], Results) and all(k.variable in entries for k in last.lines):
                 blocks.pop()
             blocks += _in_matrix_form([line])
-        elif gives_more or (line.formulas and point.name not in self._in_matrices):
+        elif gives_more or (is_first and last_name != "recap"):
             name = "recap" if point in self._made and entries.isdisjoint(self._covered) else "matrices"
             self._run_on(topics, section, name, place).blocks += _in_matrix_form([line])
             self._in_matrices.add(point.name)

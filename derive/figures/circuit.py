@@ -3,7 +3,7 @@
 An edge that passes a column has a row of its own there, so it never crosses a node or a label.
 """
 
-from derive.equations.variable import Variable
+from derive.equations.variable import Variable, Vector
 from derive.facts.kinds import gate
 from derive.figures.drawing import Box, Drawing, length, number
 from derive.maths.tree import Row, mark, numeral, word
@@ -21,16 +21,33 @@ _SIGNS = {
 }
 
 
+def _between_arrays(uses: dict[Variable, Vector]) -> dict[Variable, Vector]:
+    found: dict[Variable, Vector] = {}
+    for entry, operands in uses.items():
+        found[entry.whole] = tuple(dict.fromkeys((*found.get(entry.whole, ()), *(v.whole for v in operands))))
+    return found
+
+
 class Circuit:
-    """`kind` is `weights`, which shows only the given numbers, `map`, `values` or `gradients`."""
+    """`kind` is `weights`, which shows only the given numbers, `map`, `values` or `gradients`.
+
+    An `outline` is a map that is low enough for a slide, and has one node for each array.
+    """
 
     def __init__(self, working: Working, kind: str) -> None:
         self._working, self._kind = working, kind
         network = working.derivation.network
+        self._pitch = 2 * RADIUS + 4 if kind == "outline" else PITCH
         self._uses = {equation.variable: equation.operands for equation in network.forward}
         self._depth = {variable: 0 for variable in network.givens if variable.role == "variable"}
+        if kind == "outline":
+            self._uses = _between_arrays(self._uses)
+            self._depth = {variable.whole: 0 for variable in self._depth}
         for node, operands in self._uses.items():
             self._depth[node] = 1 + max(map(self._depth.__getitem__, operands), default=0)
+        for given in self._depth.keys() - self._uses.keys() if kind == "outline" else ():
+            users = (self._depth[node] for node, operands in self._uses.items() if given in operands)
+            self._depth[given] = min(users, default=1) - 1  # just before its first use
         self._columns = self._arranged()
         self.panels: list[Drawing] = []
         first = 0
@@ -58,7 +75,9 @@ class Circuit:
         return columns
 
     def _notes(self, variable: Variable) -> list[Row]:
-        known = variable not in self._uses if self._kind == "weights" else self._kind != "map"
+        known = (
+            variable not in self._uses if self._kind == "weights" else self._kind not in ("map", "outline")
+        )
         notes = [number(self._working, variable)] if known else []
         if self._kind == "gradients":
             network = self._working.derivation.network
@@ -80,12 +99,12 @@ class Circuit:
 
     def _draw(self, first: int, last: int) -> Drawing:
         tallest = max(map(len, self._columns[first : last + 1]))
-        drawing = Drawing(8 - CROSSING, tallest * PITCH)
+        drawing = Drawing(8 - CROSSING, tallest * self._pitch)
         before: dict[Variable, float] = {}
         for column in range(first, last + 1):
             start, left, (node, edge) = drawing.width, drawing.width + CROSSING, self._sizes(column)
-            top = PITCH * ((tallest - len(self._columns[column])) / 2 * (tallest <= ROWS) + 0.62)
-            levels = {variable: top + row * PITCH for row, variable in enumerate(self._columns[column])}
+            top = self._pitch * ((tallest - len(self._columns[column])) / 2 * (tallest <= ROWS) + 0.62)
+            levels = {variable: top + row * self._pitch for row, variable in enumerate(self._columns[column])}
             drawing.width = left + node + edge
             for variable, y in levels.items():
                 is_node = self._depth[variable] == column
@@ -106,10 +125,11 @@ class Circuit:
 
     def _node(self, drawing: Drawing, variable: Variable, box: Box, is_fed: bool) -> None:
         x, y = (box.left + box.right) / 2, box.top + RADIUS
-        equation = self._working.derivation.equations.get(variable)
-        drawing.box(box, "unit" if equation else "given", RADIUS if equation else 2, variable.id)
+        is_worked = variable in self._uses
+        drawing.box(box, "unit" if is_worked else "given", RADIUS if is_worked else 2, variable.id)
         drawing.label(x, y, self._working.notation.symbol(variable), size=10)
-        if equation and equation.operands and is_fed:
+        if self._uses.get(variable) and is_fed:
             drawing.arrow([(box.left - 5, y), (box.left, y)], "flow")
-        if equation and (sign := _SIGNS.get(gate(equation))):
+        has_sign = is_worked and self._kind != "outline"
+        if has_sign and (sign := _SIGNS.get(gate(self._working.derivation.equations[variable]))):
             drawing.label(x, box.top - 7, sign, "quiet")
