@@ -28,6 +28,8 @@ EXAMPLES = list(examples())
 WITH_NUMBERS = [name for name in EXAMPLES if not read_config(example_text(name), "net.yaml").in_symbols]
 REFERENCE = example_text("reference")
 
+in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
 
 def config_of(source, *settings):
     """`source` is an example's name, YAML text, or a dict."""
@@ -93,6 +95,13 @@ def run(folder, *args, env=None):
         capture_output=True,
         encoding="utf-8",
     )
+
+
+def script_errors(page):
+    """A list that fills as the page runs. Firefox also reports MathML that it meets half loaded."""
+    errors = []
+    page.on("pageerror", lambda error: "number of children" in error.message or errors.append(error))
+    return errors
 
 
 def lacking(what):

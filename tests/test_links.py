@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import pdfplumber
 import pytest
-from support import EXAMPLES, as_seen, handbook_of, need_module, page_of
+from support import EXAMPLES, as_seen, handbook_of, in_both_browsers, need_module, page_of, script_errors
 
 from derive.typeset.pdf import pdf_bytes
 
@@ -86,14 +86,14 @@ def opened(browser, tmp_path):
         path = tmp_path / "page.html"
         path.write_text(page_of(source), encoding="utf-8")
         pages.append(page := browser.new_page(viewport={"width": width, "height": 720}, **options))
-        page.on("pageerror", lambda error: errors.append(error))
+        errors.append(script_errors(page))
         page.goto(path.as_uri())
         return page
 
     yield open_page
     for page in pages:
         page.close()
-    assert not errors
+    assert not any(errors)
 
 
 def lit(page, kind="lit"):
@@ -113,6 +113,7 @@ def test_a_number_leads_to_its_line_and_back(opened, scripts):
     assert page.locator(":target").get_attribute("id") == "dL/db5[1]"
 
 
+@in_both_browsers
 def test_pointing_lights_the_diagram_beside_the_line(opened):
     page = opened()
     line = page.locator('[id="dL/dW3[1,2]"]')

@@ -1,4 +1,4 @@
-"""`derive serve`: what it answers, and the page in a browser."""
+"""`derive serve`: what it answers."""
 
 import gc
 import json
@@ -7,71 +7,29 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
 from fractions import Fraction
 from http.client import HTTPConnection
-from threading import Thread
-from typing import NamedTuple
+from pathlib import Path
 
 import pytest
-from listener import COPY, heard
-from playwright.sync_api import expect
+from serving import DEEPER, LARGE, serving, with_rate
 from support import EXAMPLES, REFERENCE, ROOT, config_of, handbook_of, run
 
 from derive.commands import main
-from derive.config import load_config, read_config
+from derive.config.numerals import read_number
 from derive.config.settings import set_number
-from derive.document.phrases import Phrases
-from derive.formats import html
+from derive.live.numbering import Marks, former_numbers
 from derive.live.panel import Panel
-from derive.live.preview import Preview
+from derive.live.preview import FIND, Preview
 from derive.live.server import MOST_BYTES, Server
-from derive.maths.tree import plain
+from derive.live.source import Source
+from derive.live.step import next_weights
+from derive.live.tab import Tab
 from derive.values.derivation import Derivation
+from derive.values.rounding import rounded
 
-LARGE = "input: [1, 2]\ntarget: [1]\nlayers: [{units: 20, activation: relu}, {units: 12}, {units: 1}]\n"
-NO_EDITS = json.dumps({"language": None, "edits": {}})
-
-
-class Site(NamedTuple):
-    server: Server
-    path: object
-
-    def ask(self, path, body=None, **headers):
-        own = {"Origin": self.server.url.rstrip("/")} if body is not None else {}
-        headers = {name.replace("_", "-"): value for name, value in (own | headers).items() if value}
-        with closing(HTTPConnection(*self.server.server_address)) as connection:
-            connection.request("GET" if body is None else "POST", path, body, headers)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
-
-    def post(self, path, edits):
-        return json.loads(self.ask(path, json.dumps({"language": "en", "edits": edits}))[1])
-
-    def save(self, text, by_rename=False):
-        draft = self.path.with_suffix(".swp") if by_rename else self.path
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(self.path)
-
-
-@contextmanager
-def serving(folder, text):
-    path = folder / "net.yaml"
-    path.write_text(text, encoding="utf-8")
-    with Server(Preview(path, lambda: load_config(path), Derivation, None), 0) as server:
-        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield Site(server, path)
-        server.shutdown()
-
-
-@pytest.fixture
-def site(tmp_path, request):
-    with serving(tmp_path, getattr(request, "param", REFERENCE)) as site:
-        yield site
-
-
-def with_rate(rate):
-    return re.sub(r"(?m)^lr: [\d.]+", f"lr: {rate}", REFERENCE)
+NO_EDITS = "{}"
 
 
 def test_it_answers_only_its_own_page(site):
@@ -93,35 +51,154 @@ def test_a_bad_request_is_turned_away(site):
     assert site.ask("/page", "", Content_Length="-1")[0] == 411
     wrong = [
         {"language": "../en", "edits": {}},
-        *({"language": None, "edits": e} for e in ([], {"lr": [1, 2]})),
+        *({"edits": edits} for edits in ([], {"lr": [1, 2, 3]}, {"lr": "0.1"}, {"lr": ["1"]})),
+        *({"layers": layers} for layers in (3, [["a"]], [["a", "b"]] * 1000)),
+        {"added": "lr"},
+        {"wanted": 1},
+        {"other": ""},
     ]
     for body in ("", "[]", "[" * 5000, b"\xff", *map(json.dumps, wrong)):
         assert site.ask("/page", body)[0] == 400
 
 
-@pytest.mark.parametrize(
-    ("edits", "words"),
-    [
-        ({"lr": ["0", "0.1"]}, "above 0"),
-        ({"lr": ["1,5", "0.1"]}, "decimal comma"),
-        ({"z1[1]": ["", ""]}, "can't be set here"),
-        ({"W9[1,1]": ["", ""]}, "The nearest are"),
-    ],
-)
-def test_a_bad_edit_gets_a_message_and_no_page_or_config(site, edits, words):
-    for path in ("/page", "/config"):
-        answer = site.post(path, edits)
-        assert words in answer["message"]
-        assert not answer.keys() & {"page", "config"}
+def edit(typed, saved):
+    return [typed, saved, saved]
+
+
+def field_in(answer, name):
+    return re.search(rf'name="{re.escape(name)}"[^>]* data-saved="([^"]*)"', answer["page"])[1]
+
+
+def changed_in(answer):
+    return json.loads(re.search(r'id="page-numbers"[^>]*>(.*?)</script>', answer["page"])[1])["changed"]
+
+
+@pytest.mark.parametrize(("typed", "words"), [("0", "above 0"), ("1,5", "decimal comma")])
+def test_a_bad_edit_gets_a_message_and_no_config_and_holds_up_no_other(site, typed, words):
+    edits = {"lr": [typed, "0.1", "0.5"], "x[1]": edit("2", "1")}
+    answer = site.post("/page", edits)
+    assert list(answer["faults"]) == ["lr"]
+    assert words in answer["faults"]["lr"]
+    assert answer["edits"] == {"lr": [typed, "0.1", "0.5"], "x[1]": ["2", "1", "2"]}
+    assert answer["page"] == site.post("/page", {"lr": edit("0.5", "0.1"), "x[1]": edit("2", "1")})["page"]
+    assert site.post("/config", edits) == {"faults": answer["faults"], "file": ""}
+    assert site.post("/step", edits)["edits"] == answer["edits"]
+
+
+@pytest.mark.parametrize(("name", "words"), [("z1[1]", "can't be set here"), ("W9[1,1]", "The nearest are")])
+def test_a_bad_id_gets_a_message_and_no_field(site, name, words):
+    answer = site.post("/page", {}, wanted=name)
+    assert (words in answer["faults"][FIND], answer["added"]) == (True, [])
+
+
+LOGARITHM = "variables: {x: 2, y: 3}\nformulas: {f: log(x + y)}\n"
+
+
+@pytest.mark.parametrize("site", [LOGARITHM], indirect=True, ids=["log"])
+def test_a_failure_is_blamed_on_its_cause(site):
+    answer = site.post("/page", {"x": edit("-7", "2"), "y": edit("4", "3")})
+    assert (list(answer["faults"]), answer["file"]) == (["x"], "")
+    assert "f can't be computed" in answer["faults"]["x"]
+    assert "net.yaml" not in answer["faults"]["x"]
+    # This save is sound alone, and not beside the edit.
+    edits = site.post("/page", {"x": edit("-2", "2")})["edits"]
+    site.save(LOGARITHM.replace("y: 3", "y: 1"))
+    answer = site.post("/page", edits)
+    assert (list(answer["faults"]), answer["file"], field_in(answer, "y")) == (["x"], "", "1")
+    site.save(LOGARITHM.replace("y: 3", "y: -9"))
+    answer = site.post("/page", {})
+    assert (answer["faults"], "net.yaml" in answer["file"]) == ({}, True)
 
 
 def test_an_edit_outlasts_a_save_unless_that_changes_its_number(site):
-    edits = {"lr": ["0.3", "0.1"], "W1[1,1]": ["2", "0.5"]}
+    edits = {"lr": ["0.3", "0.1", "0.3"], "W1[1,1]": ["2", "0.5", "2"]}
     assert site.post("/page", edits)["edits"] == edits
     site.save(with_rate(0.25))
-    assert list(site.post("/page", edits)["edits"]) == ["W1[1,1]"]
+    answer = site.post("/page", edits)
+    assert (list(answer["edits"]), answer["dropped"]) == (["W1[1,1]"], ["lr"])
     site.save("variables: [")
     assert list(site.post("/page", edits)["edits"]) == ["W1[1,1]"]
+
+
+def test_an_edit_follows_its_layer_and_goes_with_it(site):
+    before = site.post("/page", {"W2[1,1]": edit("7", "0.4")})
+    site.save(DEEPER)
+    after = site.post("/page", before["edits"], layers=before["layers"])
+    assert list(after["edits"]) == ["W3[1,1]"]
+    assert after["renamed"]["dL/dW4[1,2]"] == "dL/dW5[1,2]"
+    site.save(REFERENCE)
+    answer = site.post("/page", after["edits"] | {"W2[1,1]": edit("8", "0.4")}, layers=after["layers"])
+    assert (answer["edits"], answer["dropped"]) == (before["edits"], ["W2[1,1]"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "former"),
+    [
+        ("a1 b2 c3", "a1 x2 c3", [1, 2, 3]),  # one is edited
+        ("a1 a1", "x1 a1", [1, 2]),  # one of two twins is
+        ("a1 b2 c3", "c3 b2 a1", [3, 2, 1]),
+        ("a1 b2 c3", "x1 a1 b2", [None, 1, 2]),
+        ("a1 b2", "a1 x3 y2", [1, None, 2]),  # The next layer is fitted to the new one.
+        ("a1 b2", "a1 x2 y2", [1, None, None]),  # and can't be told from it
+    ],
+)
+def test_a_layer_is_known_by_its_numbers_and_else_by_its_outline(old, new, former):
+    found = former_numbers(*([Marks(*marks) for marks in layers.split()] for layers in (old, new)))
+    assert [found.get(k) for k in range(1, len(former) + 1)] == former
+
+
+@pytest.mark.parametrize(
+    ("setting", "name", "held", "saved", "text"),
+    [
+        ("lr=0.25", "lr", "0.25", "0.3", with_rate(0.3)),
+        ("W1[1,1]=2", "W1[1,1]", "2", "0.7", REFERENCE.replace("[[0.5, -0.2]", "[[0.7, -0.2]")),
+        ("layers.5.bias=[4]", "b5[1]", "4", "3", REFERENCE.replace("bias: [0.0]", "bias: [3]")),
+    ],
+    ids=["key", "id", "path"],
+)
+def test_a_save_overrules_the_setting_of_that_number_and_no_other(tmp_path, setting, name, held, saved, text):
+    with serving(tmp_path, REFERENCE, setting, "x[2]=9", "chapters=[loss]") as site:
+        site.save(REFERENCE.replace("target: 1.0", "target: 2"))
+        answer = site.post("/page", {})
+        assert [field_in(answer, each) for each in (name, "x[2]", "y[1]")] == [held, "9", "2"]
+        assert "taken the place" not in answer["page"]
+        site.save(text)
+        answer = site.post("/page", {})
+        assert [field_in(answer, each) for each in (name, "x[2]")] == [saved, "9"]
+        assert f"taken the place of <code>--set {setting}</code>" in answer["page"]
+
+
+def test_the_numbers_that_changed_are_listed_with_what_they_were(site):
+    first = site.post("/page", {})
+    assert changed_in(first) == {}
+    changed = changed_in(site.post("/page", {"W5[1,1]": edit("0.9", "0.4")}))
+    assert (changed["W5[1,1]"], changed["yhat[1]"]) == ("0.4", "0.270")
+    assert not changed.keys() & {"h4[1]", "W5[1,2]", "lr"}
+    site.save(with_rate(0.5))
+    second = site.post("/page", {}, version=first["version"])
+    assert {"lr", "L@1"} <= changed_in(second).keys() - {"L"} == changed_in(second).keys()
+    assert changed_in(site.post("/page", {}, version=second["version"])) == {}
+
+
+@pytest.mark.parametrize("name", ["reference", "mazur", "softmax", "circuit", "rnn-bptt", "vanishing"])
+@pytest.mark.parametrize("lr", ["0.3", "0.0001"])
+def test_a_step_starts_with_the_loss_and_the_weights_that_the_last_one_gave(name, lr):
+    config = config_of(name, f"lr={lr}", "steps=1")
+    before = Derivation(config)
+    for theta, numeral in next_weights(before).items():
+        config = set_number(config, theta.id, read_number(numeral.text))
+    after, loss = Derivation(config), before.network.objective
+    assert rounded(after[loss], config.decimals) == rounded(before[loss.after()], config.decimals)
+    for theta in before.network.parameters:
+        change = before[theta.after()] - before[theta]
+        assert abs(after[theta] - before[theta.after()]) <= max(abs(change) / 20, 1e-12)
+
+
+@pytest.mark.parametrize("site", [LARGE], indirect=True, ids=["large"])
+def test_a_step_adds_no_field(site):
+    answer = site.post("/step", {})
+    assert len(answer["edits"]) > 100
+    assert (answer["added"], answer["faults"]) == ([], {})
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -136,14 +213,8 @@ def test_the_panel_offers_each_number_of_each_example(name):
         assert Fraction(panel.text(variable)) == network.givens[variable]
         changed = set_number(network.config, variable.id, Fraction(1, 3))
         assert type(network)(changed).givens[variable] == Fraction(1, 3)
-    page = html.page(
-        handbook.book("zh"),
-        handbook.templates,
-        "live/page",
-        panel=panel,
-        edited={},
-        phrases=Phrases(handbook.working),
-    )
+    source = Source(Path("net.yaml"), (), lambda _: network.config)
+    page = Preview(source, lambda _: handbook.derivation, None).page(Tab("zh"))["page"]
     assert len(re.findall("<input name=", page)) == len(panel.shown)
 
 
@@ -181,125 +252,3 @@ def test_the_collector_runs_while_it_serves(tmp_path, monkeypatch):
     assert main(["serve", str(tmp_path / "net.yaml")]) == 0
     gc.unfreeze()
     assert seen == [True]
-
-
-@pytest.fixture
-def page(browser, site):
-    page, errors = browser.new_page(viewport={"width": 1366, "height": 768}), []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.set_default_timeout(20_000)
-    expect.set_options(timeout=20_000)
-    with page.expect_response("**/page"):
-        page.goto(f"{site.server.url}?lang=en")
-    yield page
-    page.close()
-    assert not errors
-
-
-def field(page, name):
-    return page.locator(f'input[name="{name}"]')
-
-
-def expect_loss(page, source, *settings):
-    """The page's line for the loss after the step ends as a build's does."""
-    handbook = handbook_of(source, *settings)
-    line = handbook.working.line(handbook.derivation.ids["L@1"])
-    expect(page.locator('[id="L@1"]')).to_contain_text(re.match(r"[\d.]+", plain(line.aside))[0])
-
-
-def top(page, name):
-    return page.locator(f'[id="{name}"]').bounding_box()["y"]
-
-
-def test_a_save_updates_the_page_and_keeps_the_place(site, page):
-    page.evaluate("document.getElementById('dL/dW1[1,2]').scrollIntoView()")
-    place, scrolled = top(page, "dL/dW1[1,2]"), page.evaluate("scrollY")
-    site.save(with_rate(0.5))
-    expect_loss(page, "reference", "lr=0.5")
-    expect(field(page, "lr")).to_have_value("0.5")
-    site.save(with_rate(0.2) + f"notes: {{backward: {'Mind the signs. ' * 60}}}\n", by_rename=True)
-    expect_loss(page, "reference", "lr=0.2")
-    assert page.evaluate("scrollY") > scrolled + 100
-    assert top(page, "dL/dW1[1,2]") == pytest.approx(place, abs=3)
-
-
-def test_a_bad_save_shows_its_message_over_the_last_good_page(site, page):
-    message = page.get_by_role("alert")
-    site.save(with_rate("<b>fast</b>"))
-    expect(message).to_contain_text(re.compile(r"net.yaml:\d+: .*'<b>fast</b>' is not a number"))
-    expect_loss(page, "reference")
-    page.reload()
-    expect(message).to_contain_text("is not a number")
-    site.path.unlink()
-    expect(message).to_contain_text("no such file")
-    site.save(with_rate(0.5))
-    expect_loss(page, "reference", "lr=0.5")
-    expect(message).to_be_hidden()
-
-
-def test_the_page_says_when_the_server_is_gone(page):
-    page.route("**/page", lambda route: route.abort())
-    field(page, "lr").fill("0.5")
-    expect(page.get_by_text("Is it still running?")).to_be_visible()
-
-
-def test_what_if_is_worked_downloaded_and_undone(site, page):
-    settings = ["W3[2,1]=-1/3", "x[2]=0.25", "y[1]=0", "lr=0.5"]
-    for name, number in (setting.split("=") for setting in settings):
-        field(page, name).fill(number)
-    expect_loss(page, "reference", *settings)
-    expect(field(page, "lr")).to_be_focused()
-    with page.expect_download() as download:
-        page.get_by_text("Download as a config").click()
-    assert download.value.suggested_filename == "net-what-if.yaml"
-    text = download.value.path().read_text(encoding="utf-8")
-    assert read_config(text, "net.yaml") == config_of("reference", *settings)
-    assert site.path.read_text(encoding="utf-8") == REFERENCE
-
-    field(page, "lr").fill("0.5x")
-    expect(page.get_by_role("alert")).to_contain_text("'0.5x' is not a number")
-    expect(field(page, "lr")).to_have_attribute("aria-invalid", "true")
-    expect_loss(page, "reference", *settings)
-    page.get_by_text("Undo all changes").click()
-    expect_loss(page, "reference")
-    expect(field(page, "lr")).to_have_value("0.1")
-    expect(page.get_by_role("alert")).to_be_hidden()
-
-
-def test_the_language_changes_and_edits_links_and_place_stay(page):
-    field(page, "lr").fill("0.5")
-    expect_loss(page, "reference", "lr=0.5")
-    page.evaluate("document.getElementById('dL/dW3[1,2]').scrollIntoView(); scrollBy(0, 200)")
-    place = top(page, "dL/dW3[1,2]")
-    page.get_by_text("中文").click()
-    expect(page.get_by_text("全部还原")).to_be_visible()
-    expect(page.locator("html")).not_to_have_class(re.compile("waiting"))
-    expect_loss(page, "reference", "lr=0.5")
-    assert top(page, "dL/dW3[1,2]") == pytest.approx(place, abs=5)
-    page.locator('[id="z3[1]"] [data-of="W3[1,2]"]').click()
-    expect(page.locator("#page-dock .lit")).to_have_attribute("data-name", "W3[1,2]")
-    expect(field(page, "W3[1,2]")).to_be_focused()
-
-
-@pytest.mark.parametrize("site", [LARGE], indirect=True, ids=["large"])
-def test_a_large_network_is_edited_by_id(page):
-    assert page.locator("input[name]").count() < 150
-    page.locator("#page-find input").fill("w2[12, 20]")
-    page.keyboard.press("Enter")
-    expect(field(page, "W2[12,20]")).to_be_focused()
-    page.keyboard.type("0.75")
-    page.locator("summary").last.click()
-    field(page, "b3[1]").fill("4")
-    expect_loss(page, LARGE, "W2[12,20]=0.75", "b3[1]=4")
-    expect(page.locator("details[open]")).to_have_count(1)
-
-
-def test_what_is_heard_and_copied_follows_an_edit(page):
-    field(page, "W1[1,1]").fill("0.625")
-    expect(page.locator('[id="z1[1]"] math')).to_have_attribute("alttext", re.compile("0.625"))
-    assert "= 0.625 × 1 +" in page.locator('[id="z1[1]"]').evaluate(COPY)
-    assert heard(page, '[id="z1[1]"]').count("0.625") == page.locator('[id="z1[1]"]').evaluate(COPY).count(
-        "0.625"
-    )
-    expect(page.locator("#appendix math").last).to_be_attached()
-    assert "TableRow(0.625 − 0.2)" in heard(page, "#forward .matrices .working p")

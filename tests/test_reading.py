@@ -12,6 +12,8 @@ from derive.commands import main
 from derive.document.nodes import Figure
 from derive.formats import files
 from derive.live.preview import Preview
+from derive.live.source import Source
+from derive.live.tab import Tab
 from derive.maths.read import read
 from derive.maths.tree import plain
 from derive.typeset.mathml import mathml
@@ -43,7 +45,8 @@ def folder(tmp_path_factory):
     for name, content in files(handbook_of(SMALL), "net", ["html", "slides"], ["en", "zh"]):
         if name.endswith(".html"):
             (folder / name).write_bytes(content)
-    live = Preview(config, lambda: config_of(SMALL, "chapters=[forward]"), Derivation, None).page("en", {})
+    source = Source(config, (), lambda _: config_of(SMALL, "chapters=[forward]"))
+    live = Preview(source, Derivation, None).page(Tab("en"))["page"]
     (folder / "live.html").write_text(live, encoding="utf-8")
     as_html = ["--lang", "en", "--format", "html", "--out"]
     assert main(["exercise", str(config), "--variants", "1", *as_html, str(folder / "set")]) == 0
@@ -79,7 +82,7 @@ def test_axe_finds_no_serious_fault(kind, opened):
     page = opened(kind, 1366 if kind in ("handbook", "live", "slides") else 375)
     # Without its script's class, the page shows every slide at once.
     page.evaluate("document.documentElement.classList.remove('showing')")
-    page.evaluate("document.querySelector('details')?.setAttribute('open', ''), markScrollers()")
+    page.evaluate("document.querySelector('details')?.setAttribute('open', ''), window.fitPage?.()")
     assert page.locator("math").count() > 0
     assert serious_faults(page) == []
 

@@ -2,10 +2,12 @@
 
 import gc
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import suppress
 
 from derive.commands.build import derive
 from derive.commands.options import read_options
+from derive.config.model import Config
 from derive.refusal import Failure, Fault, Refusal
 
 LAST_PORT = 65_535
@@ -17,9 +19,14 @@ def run(options: Namespace) -> None:
     read_options(options)  # A refusal does not wait for the imports below.
     from derive.live.preview import Preview
     from derive.live.server import Server
+    from derive.live.source import Source
+    from derive.live.tab import Tab
 
-    preview = Preview(options.config, lambda: read_options(options)[0], derive, options.templates)
-    preview.page(None, {})  # Faults in the templates show now, and the first visit is quick.
+    def read(settings: Sequence[str]) -> Config:
+        return read_options(Namespace(**vars(options) | {"set": settings}))[0]
+
+    preview = Preview(Source(options.config, options.set or (), read), derive, options.templates)
+    preview.page(Tab())  # Faults in the templates show now, and the first visit is quick.
     try:
         server = Server(preview, options.port)
     except OSError as error:

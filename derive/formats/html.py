@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from derive.document.nodes import Document, Figure, Worked
 from derive.document.templates import Templates
 from derive.document.text import Formula, Text, in_book, plain
+from derive.equations.variable import Variable
 from derive.figures.places import atlas
 from derive.formats import Files
 from derive.formats.walk import rendered
@@ -15,6 +16,7 @@ from derive.maths.tree import QUAD, Brackets, Row, bracketed
 from derive.typeset import fonts
 from derive.typeset.breaks import broken
 from derive.typeset.measure import width
+from derive.typeset.narrow import PHONE
 from derive.typeset.screen import LinkedScreen, Screen
 from derive.working.lines import Line
 
@@ -60,6 +62,7 @@ def _writing_on(medium: "Paper | Screen") -> dict[str, Any]:
         "plain": plain,
         "width": width,
         "broken": broken,
+        "PHONE": PHONE,
     }
 
 
@@ -99,6 +102,10 @@ class Links:
     def panel_number(self, panel: object) -> int:
         return next(number for number, drawn in enumerate(self.panels) if drawn is panel)
 
+    @property
+    def quantities(self) -> set[Variable]:
+        """Those on the page, once its numbers are all written."""
+        return self._worked | self.screen.quantities
+
     def atlas(self) -> dict[str, Any]:
-        """Once the page's numbers are all written."""
-        return atlas(self._network, self.panels, self._worked | self.screen.quantities)
+        return atlas(self._network, self.panels, self.quantities)

@@ -38,6 +38,7 @@ class Panel:
         self.grids.sort(key=lambda grid: grid.whole != LR)
         self.shown = {variable for grid in self.grids for variable in grid.variables}
         self.folded = len(self.shown) > OPEN_UP_TO
+        self.forgets = network.carried != network.parameters  # A step can't hand that state on.
 
     def offers(self, variable: Variable) -> bool:
         if variable not in self._network.givens:

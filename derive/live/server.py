@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
@@ -11,20 +12,27 @@ from threading import Lock
 from typing import Any
 
 from derive.config.keys import LANGUAGES
-from derive.live.preview import Edit, Edits, Preview, stamp
+from derive.live.preview import Answer, Preview
+from derive.live.source import stamp
+from derive.live.tab import Tab, read_tab
 from derive.refusal import Failure, Refusal
 
 ADDRESS = "127.0.0.1"
-MOST_BYTES = 65_536  # of a request: over a thousand edits
+MOST_BYTES = 8_000_000  # of a request: after a step, each weight is an edit
 TICK = 0.005  # seconds between looks at the config
 HEARTBEAT = 1000  # ticks between writes that find out whether the page is still open
 
+_ACTIONS: dict[str, Callable[[Preview, Tab], Answer]] = {
+    "/page": Preview.page,
+    "/step": partial(Preview.page, takes_step=True),
+    "/config": Preview.config,
+}
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Content-Security-Policy": "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-    "font-src data:; connect-src 'self'; frame-ancestors 'none'",
+    "font-src data:; img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'",
 }
 
 
@@ -53,17 +61,17 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self) -> None:
-        pages = {"/": None} | {f"/?lang={language}": language for language in LANGUAGES.names}
+        pages = {"/": ""} | {f"/?lang={language}": language for language in LANGUAGES.names}
         if not self._is_own():
             self.send_error(HTTPStatus.FORBIDDEN)
         elif self.path == "/saves":
             self._announce_saves()
         elif self.path in pages:
-            answer = self._answer(lambda preview: {"page": preview.page(pages[self.path], {})})
+            answer = self._answer(lambda preview: preview.page(Tab(pages[self.path])))
             if "page" in answer:
                 self._send("text/html", answer["page"])
             else:
-                self._send("text/plain", answer["message"], HTTPStatus.INTERNAL_SERVER_ERROR)
+                self._send("text/plain", answer["failure"], HTTPStatus.INTERNAL_SERVER_ERROR)
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
 
@@ -77,8 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.LENGTH_REQUIRED)
         elif float(length) > MOST_BYTES:
             self.send_error(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-        elif request := _read_request(self.rfile.read(int(length))):
-            answer = self._answer(lambda preview: _ACTIONS[self.path](preview, *request))
+        elif tab := read_tab(self.rfile.read(int(length))):
+            answer = self._answer(lambda preview: _ACTIONS[self.path](preview, tab))
             self._send("application/json", json.dumps(answer))
         else:
             self.send_error(HTTPStatus.BAD_REQUEST)
@@ -88,17 +96,17 @@ class _Handler(BaseHTTPRequestHandler):
         host = self.headers.get("Host")
         return host in self.server.hosts and self.headers.get("Origin") in (None, f"http://{host}")
 
-    def _answer(self, work: Callable[[Preview], dict[str, Any]]) -> dict[str, Any]:
+    def _answer(self, work: Callable[[Preview], Answer]) -> Answer:
         preview = self.server.preview
         with self.server.lock:
             try:
                 preview.refresh()
-                return work(preview) | {"message": preview.fault}
-            except (Refusal, Failure) as error:
-                culprits = [fault.source for fault in error.faults] if isinstance(error, Refusal) else []
-                return {"message": f"{preview.fault}\n{error}".strip(), "culprits": culprits}
+                answer = work(preview)
+            except (Refusal, Failure) as error:  # as of the lecturer's own templates
+                answer = {"failure": str(error)}
             except Exception as error:  # A fault of ours must not end the lecture.
-                return {"message": f"The page could not be made: {error!r}"}
+                answer = {"failure": f"The page could not be made: {error!r}"}
+            return answer | {"file": preview.fault}
 
     def _announce_saves(self) -> None:
         """Server-sent events. A save is announced once the file has stood for a tick, not half written."""
@@ -127,28 +135,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Each keystroke is a request, so a log would bury the address."""
-
-
-def _read_request(body: bytes) -> tuple[str | None, Edits] | None:
-    try:
-        request = json.loads(body)
-        language, edits = request["language"], {name: Edit(*edit) for name, edit in request["edits"].items()}
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        return None
-    is_text = all(isinstance(part, str) for edit in edits.values() for part in edit)
-    return (language, edits) if is_text and language in (None, *LANGUAGES.names) else None
-
-
-def _page(preview: Preview, language: str | None, edits: Edits) -> dict[str, Any]:
-    standing = preview.standing(edits)
-    return {"page": preview.page(language, standing), "edits": standing}
-
-
-def _config(preview: Preview, language: str | None, edits: Edits) -> dict[str, Any]:
-    return {
-        "config": preview.config_text(preview.standing(edits)),
-        "name": f"{preview.path.stem}-what-if.yaml",
-    }
-
-
-_ACTIONS = {"/page": _page, "/config": _config}

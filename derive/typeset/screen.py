@@ -8,13 +8,38 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from derive.equations.variable import Variable
-from derive.maths.tree import LOW_DOTS, NEGATIVE, Node, Row, Token, Value, is_kind, parts
+from derive.maths.tree import LOW_DOTS, NEGATIVE, Fraction, Node, Row, Token, Value, is_kind, parts
 from derive.typeset.glyphs import stretches
 from derive.typeset.html import Drawn
 from derive.typeset.mathml import mathml
+from derive.typeset.measure import width
+from derive.typeset.narrow import PHONE, narrow_pieces
 
 
-class _Cached(Drawn):
+class _Flowing(Drawn):
+    """A browser would break beside any fraction, even after its sign. So a wide row is held in pieces."""
+
+    def row(self, row: Row, spaced: bool = True) -> str:
+        if not spaced or width(row) <= PHONE:
+            return self.unbroken(row, spaced)
+        html, before = "", None
+        for piece in narrow_pieces(row):
+            if before:
+                is_spaced = is_kind(piece[0], "relation", "plus", "times") or is_kind(
+                    before, "comma", "space"
+                )
+                html += " " if is_spaced else "<wbr>"
+            # What is still too wide breaks inside its brackets, or inside its fraction.
+            is_held = width(piece) <= PHONE or isinstance(piece[-1], Fraction)
+            html += f'<span class="held">{self.unbroken(piece)}</span>' if is_held else self.unbroken(piece)
+            before = piece[-1]
+        return html
+
+    def unbroken(self, row: Row, spaced: bool = True) -> str:
+        return super().row(row, spaced)
+
+
+class _Cached(_Flowing):
     def piece(self, piece: str | Node, spaced: bool) -> str:
         return _piece(piece, spaced)
 
@@ -47,7 +72,7 @@ class Screen:
         return _row(row)
 
 
-class LinkedScreen(Screen, Drawn):
+class LinkedScreen(Screen, _Flowing):
     """A number knows its quantity, and leads to that one's line if it is `anchored`."""
 
     def __init__(self, anchored: Collection[Variable]) -> None:
@@ -58,8 +83,9 @@ class LinkedScreen(Screen, Drawn):
         return self.row(row)
 
     def row(self, row: Row, spaced: bool = True) -> str:
-        if not _has_value(row):
-            return _hidden(_row(row, spaced))
+        return super().row(row, spaced) if _has_value(row) else _hidden(_row(row, spaced))
+
+    def unbroken(self, row: Row, spaced: bool = True) -> str:
         html, unlinked = "", ""
         for piece in stretches(row, spaced):
             if isinstance(piece, str) or not _holds_value(piece):

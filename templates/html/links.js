@@ -2,6 +2,7 @@
 // The links themselves are plain HTML. Returns a function to call when the page's content has changed.
 const redrawDock = (() => {
   const dock = Object.assign(document.createElement("figure"), { id: "page-dock", ariaHidden: "true" });
+  const pane = Object.assign(document.createElement("div"), { tabIndex: -1 });
   let atlas, pointed;
 
   const quantityAt = (node) => node?.closest?.("a[data-of], .working p[id], p[data-line]");
@@ -37,8 +38,20 @@ const redrawDock = (() => {
       }
     }
     while (!figure.querySelector("figcaption")) figure = figure.nextElementSibling; // The last panel has it.
-    dock.replaceChildren(svg, figure.querySelector("figcaption").cloneNode(true));
+    svg.style.setProperty("--points", svg.viewBox.baseVal.width);
+    pane.replaceChildren(svg);
+    if (!dock.contains(pane)) dock.append(pane, document.createElement("figcaption"));
+    dock.lastChild.replaceWith(figure.querySelector("figcaption").cloneNode(true));
     if (!dock.isConnected) document.body.append(dock);
+    centre();
+  }
+
+  function centre() {
+    const place = (pane.querySelector(".lit") ?? pane.querySelector(".near"))?.getBoundingClientRect();
+    const frame = pane.getBoundingClientRect();
+    const apart = (start, end) => (place[start] + place[end] - frame[start] - frame[end]) / 2;
+    if (place) pane.scrollBy(apart("left", "right"), apart("top", "bottom"));
+    shade(pane);
   }
 
   function point(element) {
@@ -59,6 +72,7 @@ const redrawDock = (() => {
     if (element?.href) return;
     point(element);
     dock.classList.toggle("asked", Boolean(element));
+    centre();
   });
 
   function redraw() {

@@ -32,13 +32,3 @@ addEventListener("click", ({ detail, target }) => {
   const paragraph = detail === 3 && target.closest("p, td, figcaption, caption");
   if (paragraph) getSelection().selectAllChildren(paragraph);
 });
-
-// What scrolls sideways on a narrow screen must take the focus, for the arrow keys to move it.
-function markScrollers() {
-  const boxes = [...document.querySelectorAll(".table, .panel, .working")];
-  const scrolls = boxes.map((box) => box.scrollWidth > box.clientWidth);
-  boxes.forEach((box, i) => (scrolls[i] ? box.setAttribute("tabindex", 0) : box.removeAttribute("tabindex")));
-}
-addEventListener("load", () => document.fonts.ready.then(markScrollers));
-addEventListener("resize", markScrollers);
-addEventListener("toggle", markScrollers, true);

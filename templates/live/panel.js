@@ -1,69 +1,69 @@
-// The panel sends what was typed, as text, and shows what comes back. Python does all of the arithmetic.
+// The panel's fields, buttons and messages.
 const TYPING = 200; // ms of quiet before a number that is being typed is sent
+// "0.0", "-" and "1/" are on their way to being numbers.
+const UNFINISHED = /(^|\/)\s*[-+−]?[0.]*$|[\d.]e[-+]?$/i;
 const root = document.documentElement;
 const part = (name) => document.getElementById(`page-${name}`);
 const fields = () => [...document.querySelectorAll("#page-fields input[name]")];
+const fieldOf = (name) => fields().find((field) => field.name === name);
+const isField = (element) => element.matches?.("#page-fields input[name]");
 
-let language = new URLSearchParams(location.search).get("lang");
-let edits = new Map(); // id → [what was typed, what the file said]
-let wanted = null; // the id of a number that has no field yet
-let busy = false, again = false, timer;
+let timer, typingIn; // the id of the field, until it is left or Enter is pressed
+let dropped = [], steps = 0;
 
-async function ask(path, more = []) {
-  const body = JSON.stringify({ language, edits: Object.fromEntries([...edits, ...more]) });
-  try {
-    const response = await fetch(path, { method: "POST", body });
-    return response.ok ? await response.json() : { message: `${response.status} ${response.statusText}` };
-  } catch {
-    return { lost: true };
+function report({ file = "", faults = {}, failure = "", lost = false }) {
+  const culprits = new Map(Object.entries(faults)), byCause = new Map();
+  // The answer may be about an earlier text than the one that the field now has.
+  if (typingIn && (typed.has(typingIn) || UNFINISHED.test(fieldOf(typingIn)?.value))) culprits.delete(typingIn);
+  for (const [name, cause] of culprits) byCause.set(cause, [...(byCause.get(cause) ?? []), name]);
+  const lines = [...byCause].map(([cause, names]) => (names[0].startsWith("?") ? cause : `${listed(names)}: ${cause}`));
+  const texts = { file, edit: lines.join("\n"), failure, lost };
+  for (const box of part("message").children) {
+    box.hidden = !texts[box.className];
+    box.querySelector("pre")?.replaceChildren(texts[box.className]);
   }
+  part("message").hidden = !Object.values(texts).some(Boolean);
+  for (const field of fields()) field.ariaInvalid = culprits.has(field.name) ? "true" : null;
 }
 
-function report({ message = "", culprits = [], lost = false }) {
-  part("message").hidden = !message && !lost;
-  part("message").classList.toggle("lost", lost);
-  part("message").querySelector("pre").textContent = message;
-  for (const field of fields()) field.ariaInvalid = culprits.includes(field.name) ? "true" : null;
-}
+const listed = (names) => names.slice(0, 6).join(", ") + (names.length > 6 ? ", …" : "");
 
-// One request at a time. Whatever changes meanwhile goes into the next.
-async function update() {
-  clearTimeout(timer);
-  again = true;
-  if (busy) return;
-  busy = true;
-  root.classList.add("waiting");
-  try {
-    while (again) {
-      again = false;
-      const name = wanted;
-      wanted = null;
-      await receive(new Map(edits), await ask("/page", name && !edits.has(name) ? [[name, ["", ""]]] : []), name);
-    }
-  } finally {
-    busy = false;
-    root.classList.remove("waiting");
-  }
-}
-
-async function receive(sent, answer, name) {
-  if (!answer.page) return report(answer);
-  const standing = new Map(Object.entries(answer.edits));
-  for (const [id, edit] of sent) if (!standing.has(id) && edits.get(id) === edit) edits.delete(id);
-  const added = [...standing].filter(([id]) => !sent.has(id));
-  edits = new Map([...edits, ...added]);
-  const shown = showPage(answer.page);
+function dressPanel(newlyDropped = [], renamed = new Map()) {
+  if (!part("fields")) return;
   for (const field of fields()) {
-    const text = edits.get(field.name)?.[0] ?? field.dataset.saved;
+    const text = typed.get(field.name) ?? edits.get(field.name)?.[0] ?? field.dataset.saved;
     if (field.value !== text) field.value = text;
+    dressField(field);
   }
-  report(answer);
-  if (name) goToField(added[0]?.[0] ?? name);
-  await shown;
+  if (newlyDropped.length) dropped = newlyDropped;
+  if (!edits.size) steps = 0;
+  tell("dropped", listed(dropped));
+  tell("steps", steps);
+  const wasInUse = isField(document.activeElement);
+  chosen = renamed.get(chosen) ?? chosen;
+  if (wasInUse && document.activeElement.name !== chosen) fieldOf(chosen)?.focus();
+  if (document.activeElement !== part("slider") && fieldOf(chosen)) choose(fieldOf(chosen));
+  labelSlider();
+}
+
+function dressField(field) {
+  field.classList.toggle("changed", field.value !== field.dataset.saved);
+  field.style.setProperty("--digits", field.value.length);
+}
+
+function tell(name, what) {
+  part(name).hidden = !what;
+  part(name).querySelector("span").textContent = what;
+}
+
+function edit(field) {
+  typed.set(field.name, field.value);
+  dropped = [];
+  dressField(field);
 }
 
 function goToField(name) {
-  const field = fields().find((field) => field.name === name);
+  const field = fieldOf(name);
   if (!field) return false;
   root.classList.add("unfolded");
   field.closest("details")?.setAttribute("open", "");
@@ -73,10 +73,20 @@ function goToField(name) {
   return true;
 }
 
-function askFor(name) {
-  if (!name || goToField(name)) return;
-  wanted = name;
-  update();
+function askFor(wanted) {
+  if (wanted && !goToField(wanted)) run(async () => receive(await ask("/page", { wanted })));
+}
+
+async function takeStep() {
+  const answer = await ask("/step");
+  if (answer.page && !Object.keys(answer.faults).length) steps++;
+  await receive(answer);
+}
+
+async function reset() {
+  edits.clear();
+  dropped = [];
+  await rework();
 }
 
 async function download() {
@@ -88,44 +98,49 @@ async function download() {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+function fold() {
+  const restore = notePlace(new Map()); // The text may get more room, or less.
+  root.classList.toggle("unfolded");
+  fitPage();
+  restore();
+}
+
 const BUTTONS = {
-  "page-fold": () => root.classList.toggle("unfolded"),
-  "page-download": download,
-  "page-reset": () => (edits.clear(), update()),
+  "page-fold": fold,
+  "page-less": () => nudge(-1),
+  "page-more": () => nudge(1),
+  "page-step": () => run(takeStep),
+  "page-download": () => run(download),
+  "page-reset": () => (typed.clear(), run(reset)),
   "page-language": (button) => {
-    language = button.value;
-    history.replaceState(null, "", `?lang=${language}`);
+    tab.language = button.value;
+    history.replaceState(null, "", `?lang=${tab.language}`);
     update();
   },
 };
 
+function finishTyping() {
+  if (!typingIn) return;
+  clearTimeout(timer);
+  typingIn = null;
+  update();
+}
+
 addEventListener("click", ({ target }) => {
   if (target.matches("button")) BUTTONS[target.id]?.(target);
-  // A given number has no line, so it leads to its field.
-  const number = target.closest("a[data-of]:not([href])");
-  if (number) goToField(number.dataset.of);
+  askFor(target.closest("a.given")?.dataset.of);
 });
 addEventListener("input", ({ target: field }) => {
-  if (!field.name) return;
-  edits.set(field.name, [field.value, field.dataset.saved]);
+  if (!isField(field)) return;
+  typingIn = field.name;
+  edit(field);
+  choose(field);
   clearTimeout(timer);
-  // "-" and "1/" are on their way to being numbers, and earn no message until the field is left.
-  if (!/(^|[-+/e]|^[-+]?\.)$/i.test(field.value)) timer = setTimeout(update, TYPING);
+  timer = setTimeout(update, TYPING);
 });
-addEventListener("change", ({ target }) => target.name && update());
+addEventListener("focusout", finishTyping);
+addEventListener("keydown", ({ key }) => key === "Enter" && finishTyping());
 addEventListener("submit", (event) => {
   event.preventDefault();
   askFor(part("find").querySelector("input").value.trim());
 });
-
-// A browser keeps only six connections to one server, so a hidden tab gives its own up. The first event
-// comes at once, which is how a tab catches up.
-let saves;
-function listen() {
-  saves?.close();
-  if (document.hidden) return;
-  saves = Object.assign(new EventSource("/saves"), { onmessage: update, onerror: () => report({ lost: true }) });
-}
-document.addEventListener("visibilitychange", listen);
-listen();
-root.classList.toggle("unfolded", getComputedStyle(root).getPropertyValue("--side") !== "");

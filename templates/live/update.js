@@ -1,4 +1,4 @@
-// Turns the page into a newer one, and keeps the reader's place in it.
+// Turns the page into a newer one.
 
 // Changes only what differs, so focus, folds and sideways scrolling survive, and little is laid out again.
 function patch(old, fresh) {
@@ -25,14 +25,16 @@ function speak(formulas, holders = document.querySelectorAll(".spoken"), start =
     mathmlIn.set(holders[i], formulas[i]);
   }
   if (start + BATCH < holders.length) speaking = setTimeout(speak, 0, formulas, holders, start + BATCH);
-  else markScrollers();
 }
 
 const isSpoken = (node) => node.className === "spoken";
 
+// The diagram and the contents are the scripts' own, and redraw themselves.
 function childrenOf(parent) {
   const children = [];
-  for (let node = parent.firstChild; node; node = node.nextSibling) children.push(node);
+  for (let node = parent.firstChild; node; node = node.nextSibling) {
+    if (node.id !== "page-dock" && node.id !== "page-contents") children.push(node);
+  }
   return children;
 }
 
@@ -46,50 +48,43 @@ function patchAttributes(old, fresh) {
   }
 }
 
-const blocksIn = (root) => [...root.querySelectorAll("h1, h2, h3, h4, p, tr, figure")];
-// New numbers leave a block the same block.
-const keyOf = (block) => block.id || block.nodeName + block.textContent.replace(/[\d\s.−=≈()]/g, "");
-
-// Notes the blocks in view, and returns a function that puts the first that still exists back where it was.
-// A remark may come or go and the language may change, so the blocks above are noted too.
-function notePlace() {
-  const section = [...document.querySelectorAll("section")].findLast((s) => s.getBoundingClientRect().top < 1);
-  if (!section) return () => {};
-  const marks = blocksIn(section).map((block, i) => ({ i, key: keyOf(block), top: block.getBoundingClientRect().top }));
-  const distance = ({ top }) => (top >= 0 && top < innerHeight ? top : innerHeight + Math.abs(top));
-  marks.sort((a, b) => distance(a) - distance(b));
-  const name = section.id, start = section.getBoundingClientRect().top;
-  return () => {
-    const now = document.getElementById(name);
-    if (!now) return;
-    const blocks = blocksIn(now), keys = blocks.map(keyOf);
-    for (const { i, key, top } of marks) {
-      const twins = [...keys.keys()].filter((j) => keys[j] === key).sort((a, b) => Math.abs(a - i) - Math.abs(b - i));
-      if (twins.length) return scrollBy(0, blocks[twins[0]].getBoundingClientRect().top - top);
-    }
-    scrollBy(0, now.getBoundingClientRect().top - start);
-  };
+// Marks the numbers that have changed, and those that a click leads to a field for.
+function markNumbers(page) {
+  const { changed, given } = JSON.parse(page.getElementById("page-numbers").textContent);
+  const was = new Map(Object.entries(changed)), settable = new Set(given);
+  const { was: words } = page.getElementById("page-numbers").dataset;
+  for (const number of page.querySelectorAll("a[data-of], .result")) {
+    const name = number.dataset.of ?? quantityOf(number.closest("p"));
+    if (settable.has(name)) number.classList.add("given");
+    if (!was.has(name)) continue;
+    number.classList.add("changed");
+    number.title = words.replace("{}", was.get(name));
+  }
 }
 
-async function showPage(html) {
+// `dress` puts back what the panel's script adds to the server's page.
+async function showPage(html, renamed, dress) {
   // The style sheet with the fonts is most of the text, so it goes round the parser.
   const start = html.indexOf("<style>") + "<style>".length, end = html.indexOf("</style>", start);
   const body = html.lastIndexOf("<body>"), pieces = html.slice(body).split(MATHML);
   const seen = pieces.filter((_, i) => i % 2 === 0).join(""), formulas = pieces.filter((_, i) => i % 2);
   const fresh = new DOMParser().parseFromString(html.slice(0, start) + html.slice(end, body) + seen, "text/html");
   const sheet = document.querySelector("style"), css = html.slice(start, end);
-  const restore = notePlace();
+  const restore = notePlace(renamed);
+  markNumbers(fresh);
   // Even the same language, set again, would have every element styled anew.
   if (document.documentElement.lang !== fresh.documentElement.lang) document.documentElement.lang = fresh.documentElement.lang;
-  document.getElementById("page-dock")?.remove();
   document.title = fresh.title;
   if (sheet.textContent !== css) sheet.textContent = css;
   patch(document.getElementById("page-atlas"), fresh.getElementById("page-atlas"));
   patch(document.body, fresh.body);
+  dress();
   redrawDock();
+  fitPage();
+  redrawContents();
   restore();
   clearTimeout(speaking);
   speaking = setTimeout(speak, 50, formulas);
   // New characters bring new fonts, which move the text once more.
-  if (document.fonts.status === "loading") await document.fonts.ready.then(restore);
+  if (document.fonts.status === "loading") await document.fonts.ready.then(fitPage).then(restore);
 }
