@@ -49,7 +49,11 @@ def as_typed(argument: object) -> str:
 def quoted(text: str) -> str:
     """The user's text for a message: short, on one line, and without terminal control codes."""
     short = text if len(text) <= 40 else text[:37] + "..."
-    return "'" + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + "'"
+    return f"'{printable(short)}'"
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -79,7 +79,8 @@ def parser() -> ArgumentParser:
         "--ask",
         default="forward,loss,backward,gradients,update",
         metavar="LIST",
-        help="any of the default's parts, after (the new loss), dL/dW3, or ids; default: %(default)s",
+        help="any of the default's parts, after (the new loss), dL/dW3, ids, formulas, or formula:dL/dW3; "
+        "default: %(default)s",
     )
     exercise.add_argument(
         "--format",

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 from derive.commands.workers import in_parallel
 from derive.config import read_config
+from derive.homework.fairness import Blind
 from derive.homework.variants import Unfair, Variant, VariantMaker, model_of
 from derive.refusal import Fault, Refusal
 
@@ -34,6 +35,11 @@ def as_given(recipe: Recipe) -> tuple[list[Variant], list[Variant]]:
     """The same, with the config's own numbers. There may be none to practise on."""
     variants = [_maker(recipe).as_given()]
     return variants, _more_practice(recipe, variants, 1 + MORE_PRACTICE)
+
+
+def without_numbers(recipe: Recipe) -> tuple[list[Variant], list[Variant]]:
+    """Where only formulas are asked, the config is the one variant."""
+    return [Variant(recipe.text, (), Blind())], []
 
 
 def _first_fair(recipe: Recipe, count: int) -> list[Variant]:

@@ -18,6 +18,7 @@ from derive.config.fields import Text, Whole
 from derive.config.model import Config
 from derive.config.write import config_text
 from derive.formats import CANVAS_PLACES, PLATFORMS, WRITERS
+from derive.homework.claims import asks_formula
 from derive.homework.folder import MANIFEST, MOST_VARIANTS, Exercise, digits_for, earlier, refuse_another
 from derive.homework.roster import read_roster, seated
 from derive.refusal import Failure, Fault, Refusal, as_typed, program
@@ -49,12 +50,20 @@ def run(options: Namespace) -> None:
     asked = questions.chosen(options.ask)
     marks = exercise.marks if options.marks is None else questions.marks(options.marks, asked)
     exercise = replace(exercise, asked=[variable.id for variable in asked], marks=marks)
+    numbers = tuple(name for name in exercise.asked if not asks_formula(name))
+    if len(numbers) < len(asked) and (platforms := [name for name in formats if name in PLATFORMS]):
+        cause = f"{platforms[0]} has fields for numbers only, and a formula is asked"
+        raise Refusal(Fault("--format", 0, f"{cause}. Hand out the html sheets, which save formulas too."))
     recipe = draws.Recipe(
-        config_text(model.config), config.source, (*exercise.asked,), exercise.seed, exercise.visible_updates
+        config_text(model.config), config.source, numbers, exercise.seed, exercise.visible_updates
     )
-    variants, practice = (
-        draws.as_given(recipe) if options.as_given else draws.drawn(recipe, exercise.variants)
-    )
+    if not numbers:
+        exercise = _one_for_all(exercise, options)
+        variants, practice = draws.without_numbers(recipe)
+    elif options.as_given:
+        variants, practice = draws.as_given(recipe)
+    else:
+        variants, practice = draws.drawn(recipe, exercise.variants)
     texts = [variant.text for variant in variants]
     refuse_another(options.out, old, exercise, texts)
 
@@ -109,6 +118,15 @@ def _planned(options: Namespace, config: Config, old: Exercise | None) -> Exerci
         instructions=instructions,
         roster=roster,
     )
+
+
+def _one_for_all(exercise: Exercise, options: Namespace) -> Exercise:
+    """Where only formulas are asked."""
+    if options.variants is not None and exercise.variants > 1:
+        cause = "a formula is the same for any numbers, so there is one variant"
+        raise Refusal(Fault("--variants", 0, f"{cause}. Leave this out, or ask for some values too."))
+    roster = [seat._replace(variant=1) for seat in exercise.roster]
+    return replace(exercise, variants=1, digits=digits_for(1), roster=roster)
 
 
 def _write_records(delivery: Delivery, options: Namespace, exercise: Exercise, texts: list[str]) -> list[str]:
@@ -174,7 +192,7 @@ def _report(out: Path, order: "Order", has_practice: bool, gathered: list[str]) 
     for purpose, names in lines.items():
         if names:
             print(f"{purpose}: {names}")
-    if not has_practice:
+    if not has_practice and not all(map(asks_formula, exercise.asked)):
         print("There is no practice page, since no other fair numbers were found for it.")
 
 

@@ -137,11 +137,11 @@ def _expected(scheme: Scheme, first: "Problem", roster: Sequence[Seat]) -> Expec
     names = {variable: name for name, variable in first.asked.items()}
 
     def find(cell: Cell) -> str:
-        return names.get(cell.found(derivation.find), "")
+        return lookup(cell.text) or names.get(cell.found(derivation.find), "")
 
     def lookup(text: str) -> str:
         variable = derivation.lookup(compact(text))
-        return names.get(variable, "") if variable else ""
+        return names[variable] if variable and variable in names else first.formulas.lookup(text)
 
     def true_value(variant: int, name: str) -> float:
         return _key(scheme.folder, variant).values[first.asked[name]]
@@ -202,18 +202,20 @@ def _marked(scheme: Scheme, job: tuple[Student, str]) -> tuple["Grade", Finished
         blanks = dict.fromkeys(scheme.asked, mark_of(None))
         return Grade(student, "", blanks, scheme.credit, worth=scheme.worth), {}
     problem = _problem(scheme, student.variant)
-    answered = [name for name in scheme.asked if name in student.claims]
+    answered = [name for name in problem.asked if name in student.claims]
     claims = [(problem.asked[name], student.claims[name]) for name in answered]
     judged, keys = problem.judge(claims), _other_keys(scheme, student.variant)
     fits = other_variant(judged, float(problem.judge.unit), keys, lambda n: _problem(scheme, n).judge)
     if fits:
         disown(judged)
     judgements = dict(zip(answered, judged, strict=True))
-    marks = {name: mark_of(judgements.get(name)) for name in scheme.asked}
+    subjects = {name: one for name, one in problem.formulas.subjects.items() if name in student.claims}
+    formulas = {name: problem.formulas.judge(one, student.claims[name]) for name, one in subjects.items()}
+    marks = {name: mark_of(judgements.get(name) or formulas.get(name)) for name in scheme.asked}
     grade = Grade(student, file, marks, scheme.credit, fits, scheme.worth)
     files: Finished = {}
     for language in scheme.languages:
-        page = problem.feedback(language, grade, judgements)
+        page = problem.feedback(language, grade, judgements, formulas.values())
         files |= _files(scheme, page, f"feedback/{file}")
     return grade, files
 

@@ -37,7 +37,7 @@ def definitions_of(
 
     for name, text in formulas.items():
         try:
-            formula = _array(parse_formula(text), known)
+            formula = array_of(parse_formula(text), known)
         except Misfit as misfit:
             raise BadFormula(name, f"has shapes that do not fit: in {quoted(text)}, {misfit}") from None
         known[name] = named("node", formula.shape, layer, name)
@@ -53,10 +53,10 @@ def _spare_names(taken: Iterable[str], numbered: bool) -> Iterator[str]:
         yield from (name for name in names if name_parts(name) not in printed)
 
 
-def _array(tree: Tree, known: Mapping[str, Named]) -> Array:
+def array_of(tree: Tree, known: Mapping[str, Array]) -> Array:
     if not isinstance(tree, Call):
         return known[tree] if isinstance(tree, str) and tree in known else constant(tree)
-    arguments = tuple(_array(argument, known) for argument in tree.arguments)
+    arguments = tuple(array_of(argument, known) for argument in tree.arguments)
     array = _called(tree.name, arguments, tree.options)
     if array.rank > MOST_AXES:
         raise Misfit(f"a result is {described(array.shape)}, past the limit of {MOST_AXES} axes.")

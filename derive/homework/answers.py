@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from derive.config.fields import lookup, noting
-from derive.homework.claims import Ambiguous, Claim, decimal_marks, is_blank, read_claim
+from derive.homework.claims import Ambiguous, Claim, asks_formula, decimal_marks, is_blank, read_claim
 from derive.homework.damage import check_answer, check_label
 from derive.homework.table import Cell, Row, Table, read_tables
 from derive.refusal import Fault, Refusal, quoted
@@ -18,6 +18,7 @@ COLUMNS = {
     "id": ("quantity", "question", "编号"),
     "value": ("answer", "答案", "数值"),
 }
+_WHOLE_GRADIENT = re.compile(r"[^\[]+/ *[dD∂][^\[]+")  # which may be answered with a formula
 
 
 @dataclass
@@ -44,7 +45,7 @@ def read_claims(path: Path, encoding: str | None = None) -> list[tuple[Cell, Cla
             with noting(faults):
                 check_label(name, "id")
                 claim = _claim(cell, marks)
-                if claim and claim.value is None:
+                if claim and claim.value is None and not _WHOLE_GRADIENT.fullmatch(name.text):
                     raise Refusal(cell.fault(f"{quoted(cell.text)} is not a number. Write 0.5, 1e-3 or 1/3."))
                 if claim or name.text:
                     claims.append((name, claim))
@@ -181,7 +182,7 @@ class ClassAnswers:
             raise Refusal(cell.fault(f"{name} is answered in {earlier.name} too. Keep one of the two."))
         if claim := _claim(cell, marks):
             student.claims[name] = claim
-            if claim.value is None:
+            if claim.value is None and not asks_formula(name):
                 self.remarks.append(
                     cell.fault(f"{quoted(cell.text)} is not a number, so it counts as wrong.")
                 )

@@ -12,6 +12,7 @@ from derive.config.numerals import read_number
 from derive.refusal import quoted
 
 FLOAT_DIGITS = 15
+FORMULA = "formula:"  # opens the id of a question that asks for one
 
 _SIGNS = str.maketrans("−–—‐‑‒﹣⁄。", "-------/.", "\u200b\u200e\u200f\u2060\ufeff")
 _RAISED = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
@@ -32,6 +33,10 @@ class Ambiguous(Exception):
     def __init__(self, message: str, text: str, *spellings: str) -> None:
         super().__init__(message)
         self.readings = [_spelt(text, spelling) for spelling in spellings]  # what a person may mean by it
+
+
+def asks_formula(name: str) -> bool:
+    return name.lower().startswith(FORMULA)
 
 
 def is_blank(text: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from derive.config import load_config
 from derive.config.write import config_text
+from derive.homework.claims import asks_formula
 from derive.refusal import Fault, Refusal
 
 FORMAT = 2
@@ -40,7 +41,7 @@ class Exercise:
     @property
     def text(self) -> str:
         # The lowest format whose readers would mark this exercise rightly.
-        needed = FORMAT if self.marks or self.digits != DIGITS[0] else 1
+        needed = FORMAT if self.marks or self.digits != DIGITS[0] or any(map(asks_formula, self.asked)) else 1
         return json.dumps({"format": needed, **asdict(self)}, indent=1, ensure_ascii=False) + "\n"
 
     @property

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from derive.homework.answers import Student
+from derive.homework.formula_questions.judge import FormulaJudgement
 from derive.homework.judge import FOLLOW_THROUGH, RIGHT, ROUNDING, VERDICTS, WRONG, Judgement
 from derive.homework.slips import NAMES
 from derive.homework.workbook import Rows, Shaded
@@ -36,7 +37,7 @@ class Mark(NamedTuple):
         return f"{self.outcome}:{self.slip}" if self.slip else self.outcome
 
 
-def mark_of(judgement: Judgement | None) -> Mark:
+def mark_of(judgement: Judgement | FormulaJudgement | None) -> Mark:
     if not judgement:
         return Mark(BLANK)
     outcome = REPEATED if judgement.repeated else judgement.verdict

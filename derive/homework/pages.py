@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from itertools import groupby
+from itertools import filterfalse, groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,12 @@ from derive.document.phrases import Phrases
 from derive.document.templates import templates_in
 from derive.document.text import text_of
 from derive.equations.variable import DERIVATIVES, Variable
+from derive.homework.claims import asks_formula
 from derive.homework.folder import Exercise, Seat
+from derive.homework.formula_questions.judge import FormulaJudgement
+from derive.homework.formula_questions.pages import FormulaQuestions
 from derive.homework.grades import Grade, Summary
-from derive.homework.judge import Judge, Judgement
+from derive.homework.judge import WRONG, Judge, Judgement
 from derive.homework.questions import Questions
 from derive.homework.ranges import Pitfall, pitfalls
 from derive.homework.reports import Feedback, hardest_table, slips_table
@@ -55,11 +58,14 @@ class Problem:
 
     def __init__(self, config: Config, asked: Sequence[str], templates: Path | None = None) -> None:
         # In full, since a sheet must state every number.
-        self.derivation = Derivation(replace(config, detail="full", notes=()))
-        self.asked = {name: self.derivation.find(name, config.source) for name in asked}
+        detail = config.detail if config.in_symbols else "full"
+        self.derivation = Derivation(replace(config, detail=detail, notes=()))
+        self._ids, numbers = list(asked), filterfalse(asks_formula, asked)
+        self.asked = {name: self.derivation.find(name, config.source) for name in numbers}
         self.questions = Questions(self.derivation)
         self.handbook, self._templates = Handbook(self.derivation, templates), templates
         self._phrases = Phrases(self.handbook.working)
+        self.formulas = FormulaQuestions(self.handbook, list(filter(asks_formula, asked)))
 
     @cached_property
     def judge(self) -> Judge:
@@ -77,6 +83,7 @@ class Problem:
         title = self.derivation.config.title or str(say.title())
         parts = self.questions.by_part(self.asked.values())
         shared = {"words": say, "asked": self.asked, "parts": parts, "behind": self._behind}
+        shared["formula_questions"] = self.formulas
         shared["setting"] = setting_words(language, self._templates)
         return self.handbook.compose(
             f"homework/{template}", language, title, str(label), None, **shared, **more
@@ -100,6 +107,7 @@ class Problem:
             say.variant_name(number),
             signature=nodes.Signature([say.columns["name"], say.columns["student"]], entries),
             rules=self._rules,
+            formula_blanks=self.formulas.blanks(self._worth(language, exercise)),
             scaffold=self._working if scaffold else None,
             questions=partial(self._scaffold if scaffold else self._rows, blank),
             **_set_by_lecturer(exercise, language),
@@ -122,16 +130,15 @@ class Problem:
             [(self._phrases.sym(v), self._phrases.shown(v)) for v in variables], text_of(title)
         )
 
-    def _blanks(self, language: str, exercise: Exercise | None = None) -> Blanks:
-        """Each shows its marks, unless all are worth 1."""
+    def _worth(self, language: str, exercise: Exercise | None) -> dict[str, str]:
+        """Each question shows its marks, unless all are worth 1."""
         say = setting_words(language, self._templates)
         worth = exercise.worth if exercise and exercise.marks else {}
+        return {name: f"[{say.marks(marks)}]" for name, marks in worth.items()}
 
-        def blank(variable: Variable) -> nodes.Blank:
-            marks = f"[{say.marks(worth[variable.id])}]" if variable.id in worth else ""
-            return nodes.Blank(variable, self._phrases.sym(variable), marks)
-
-        return blank
+    def _blanks(self, language: str, exercise: Exercise | None = None) -> Blanks:
+        worth = self._worth(language, exercise)
+        return lambda variable: nodes.Blank(variable, self._phrases.sym(variable), worth.get(variable.id, ""))
 
     @cached_property
     def _working(self) -> dict[str, list[Variable]]:
@@ -201,24 +208,39 @@ class Problem:
 
     def _with_fields(self, sheet: Document, number: int) -> Document:
         say = self.handbook.templates.macros(f"locales/{sheet.language}/marking", {})
-        record = blank_record(self.derivation.config, list(self.asked), number)
+        record = blank_record(self.derivation.config, self._ids, number)
         return replace(sheet, answer_file={"record": record, "words": say.fields})
 
-    def feedback(self, language: str, grade: Grade, judgements: dict[str, Judgement]) -> Document:
+    def feedback(
+        self,
+        language: str,
+        grade: Grade,
+        judgements: dict[str, Judgement],
+        formulas: Iterable[FormulaJudgement] = (),
+    ) -> Document:
         say = self._words(language)
+        wrong = [one for one in formulas if one.verdict == WRONG]
         feedback = Feedback(grade, judgements, self.asked, self._phrases, say)
         return self._document(
-            "feedback", language, say.feedback_name(grade.student.variant), grade=grade, feedback=feedback
+            "feedback",
+            language,
+            say.feedback_name(grade.student.variant),
+            grade=grade,
+            feedback=feedback,
+            wrong_formulas=wrong,
         )
 
     def summary(self, language: str, summary: Summary) -> Document:
         say = self._words(language)
-        parts = self.questions.by_part(self.asked.values())
+        asked, formulas = self.asked | self.formulas.variables, self.formulas.variables.values()
+        parts = self.questions.by_part(self.asked.values()) | {"formulas": list(formulas)}
+        symbols = {name: self._phrases.sym(variable) for name, variable in self.asked.items()}
+        symbols |= {name: self.formulas.symbol(one) for name, one in self.formulas.subjects.items()}
         tables = {
             "slips_table": slips_table(summary, say),
-            "hardest_table": hardest_table(summary, self.asked, self._phrases, say),
-            "pictures": pictures(summary, self.asked, parts, self.handbook.figures),
-            "hardest_symbol": summary.hardest and tex(self._phrases.sym(self.asked[summary.hardest[0].id])),
+            "hardest_table": hardest_table(summary, symbols, say),
+            "pictures": pictures(summary, asked, parts, self.handbook.figures),
+            "hardest_symbol": summary.hardest and tex(symbols[summary.hardest[0].id]),
         }
         return self._document("summary", language, say.summary_name(), summary=summary, **tables)
 

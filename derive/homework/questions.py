@@ -12,6 +12,8 @@ from derive.config.document import Node
 from derive.config.fields import Number, lookup, noting
 from derive.equations.optimizers import CLOCK
 from derive.equations.variable import DERIVATIVES, Variable
+from derive.homework.claims import FORMULA, asks_formula
+from derive.homework.formula_questions.names import Names
 from derive.homework.slips import losses
 from derive.refusal import Fault, Refusal, quoted
 from derive.values.derivation import Derivation
@@ -26,6 +28,7 @@ PARTS = {
     "after": (),
 }
 MOST_QUESTIONS = 400
+_FORMULAS = {"formulas": ()}
 _MARKS = Number(
     "a number from 0 to 100, with at most 2 decimal places", lambda n: 0 <= n <= 100 and 100 * n % 1 == 0
 )
@@ -34,14 +37,15 @@ _MARKS = Number(
 class Questions:
     def __init__(self, derivation: Derivation) -> None:
         self._derivation, self._network = derivation, derivation.network
+        self._in_symbols = derivation.config.in_symbols
 
     def chosen(self, text: str) -> list[Variable]:
         """From a list of parts, of whole vectors and matrices such as dL/dW3, and of ids."""
         faults: list[Fault] = []
-        asked: set[Variable] = set()
+        asked: dict[Variable, None] = {}
         for word in _listed(text):
             with noting(faults):
-                asked.update(self._named(word, "--ask"))
+                asked |= dict.fromkeys(self._named(word, "--ask"))
         if not faults and not 0 < len(asked) <= MOST_QUESTIONS:
             message = (
                 f"that is {len(asked):,} questions. Ask for at least 1, up to the limit of {MOST_QUESTIONS}."
@@ -49,7 +53,8 @@ class Questions:
             faults.append(Fault("--ask", 0, message))
         if faults:
             raise Refusal(*faults)
-        return [variable for variables in self.by_part(asked).values() for variable in variables]
+        numbers = [variable for variables in self.by_part(asked).values() for variable in variables]
+        return numbers + [variable for variable in asked if asks_formula(variable.id)]
 
     def marks(self, text: str, asked: Sequence[Variable]) -> dict[str, float]:
         """Of the questions that are not worth 1, from a list such as `2, forward=0.5, dL/dW3=3`."""
@@ -67,13 +72,29 @@ class Questions:
         return {variable.id: float(marks) for variable, marks in worth.items() if marks != 1}
 
     def _among(self, word: str, asked: Sequence[Variable]) -> list[Variable]:
-        part = lookup(word, PARTS) if word not in self._derivation.ids else None
+        part = lookup(word, PARTS) if word not in self._derivation.ids and not self._in_symbols else None
         named = self.by_part(asked).get(part, []) if part else self._named(word, "--marks")
         if among := [variable for variable in named if variable in asked]:
             return among
         raise Refusal(Fault("--marks", 0, f"{quoted(word)} is not asked. Add it to --ask, or leave it out."))
 
+    def _formulas(self, word: str, option: str) -> list[Variable]:
+        """`formulas`, for all, or one such as formula:dL/dW3. Without numbers, dL/dW3 will do."""
+        names, part = Names(self._network), lookup(word, PARTS | _FORMULAS)
+        if part:
+            return list(map(names.question, names.trained if part in ("formulas", "gradients") else ()))
+        if subject := names.subject(word):
+            return [names.question(subject)]
+        cause = (
+            f"{quoted(word)} is not a whole gradient" + ", and this config has no numbers" * self._in_symbols
+        )
+        cure = f"Ask for 'formulas', or for one such as {FORMULA}{names.example}."
+        raise Refusal(Fault(option, 0, f"{cause}. {cure}"))
+
     def _named(self, word: str, option: str) -> list[Variable]:
+        is_formulas = lookup(word, _FORMULAS) and word not in self._derivation.ids
+        if self._in_symbols or is_formulas or asks_formula(word):
+            return self._formulas(word, option)
         if word not in self._derivation.ids:
             if part := lookup(word, PARTS):
                 return [variable for variable in self._usual if self._parts[variable] == part]
@@ -120,7 +141,8 @@ class Questions:
 
     def by_part(self, variables: Iterable[Variable]) -> dict[str, list[Variable]]:
         """In the order of working, a vector at a time."""
-        ordered = sorted(variables, key=self._places.__getitem__)
+        numbers = (variable for variable in variables if not asks_formula(variable.id))
+        ordered = sorted(numbers, key=self._places.__getitem__)
         parts = {part: [v for v in ordered if self._parts[v] == part] for part in PARTS}
         return {part: members for part, members in parts.items() if members}
 

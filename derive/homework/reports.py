@@ -12,6 +12,7 @@ from derive.equations.variable import Variable
 from derive.homework.grades import Grade, Summary
 from derive.homework.judge import Judgement
 from derive.maths.tex import tex
+from derive.maths.tree import Row
 
 HARDEST = 10  # questions that the summary lists
 QUOTED, TABULATED = 40, 24  # characters of an answer
@@ -69,9 +70,9 @@ def slips_table(summary: Summary, words: Any) -> Table:
     return table(words.slip_heads, [HEADING, TEXT, NUMBER, BAR], rows)
 
 
-def hardest_table(summary: Summary, asked: Mapping[str, Variable], phrases: Phrases, words: Any) -> Table:
+def hardest_table(summary: Summary, symbols: Mapping[str, Row], words: Any) -> Table:
     rows = []
     for lost in summary.hardest[:HARDEST]:
         part = (lost.wrong + lost.blank) / len(summary.present)
-        rows.append([phrases.sym(asked[lost.id]), words.commonest(lost), lost.wrong, lost.blank, part])
+        rows.append([symbols[lost.id], words.commonest(lost), lost.wrong, lost.blank, part])
     return table(words.hardest_heads, [MATHS, TEXT, NUMBER, NUMBER, BAR], rows)

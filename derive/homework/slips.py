@@ -27,6 +27,7 @@ from derive.values.derivation import Derivation
 NAMES = (
     "few_places",
     "not_updated",
+    "shape",
     "no_transpose",
     "transposed_gradient",
     "transposed_weights",

@@ -44,7 +44,8 @@ class Unfair(NamedTuple):
 def model_of(config: Config) -> Derivation:
     """The config as its variants will have it. Notes may give answers away, and nobody works many steps."""
     model = Derivation(replace(config, notes=(), steps=min(config.steps, 2)))
-    if (count := sum(not variable.of for variable in model.givens)) > MOST_NUMBERS:
+    count = sum(not variable.of for variable in model.givens)
+    if count > MOST_NUMBERS and not config.in_symbols:
         message = f"its {count:,} numbers are past a sheet's limit of {MOST_NUMBERS}. Use a smaller network."
         raise Refusal(Fault(config.source, 0, message))
     return model

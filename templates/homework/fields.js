@@ -5,7 +5,7 @@ const status = bar.querySelector("span");
 
 function field(place, key, label, given = "") {
   const input = document.createElement("input");
-  Object.assign(input, { name: key, defaultValue: given, maxLength: 200, autocomplete: "off", spellcheck: false });
+  Object.assign(input, { name: key, defaultValue: given, maxLength: 300, autocomplete: "off", spellcheck: false });
   input.setAttribute("aria-label", label);
   input.setAttribute("autocapitalize", "off");
   place.append(input);

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from derive.config.fields import lookup, noting
 from derive.homework.answers import Student, lacking, read_variant
-from derive.homework.claims import Ambiguous, Claim, is_blank, read_claim
+from derive.homework.claims import Ambiguous, Claim, asks_formula, is_blank, read_claim
 from derive.homework.damage import check_answer, check_label
 from derive.homework.returns.times import latest
 from derive.homework.table import Cell, Row
@@ -123,13 +123,15 @@ def _student(attempt: Attempt, expected: Expected, remarks: list[Fault]) -> Stud
         if cell.kind != "typed":
             check_answer(cell)
         claim = student.claims[name] = typed_claim(cell.text, student.variant, name, expected)
-        if claim.value is None:
+        if claim.value is None and not asks_formula(name):
             remarks.append(cell.fault(f"{quoted(cell.text)} is not a number, so it counts as wrong."))
     return student
 
 
 def typed_claim(text: str, variant: int, name: str, expected: Expected) -> Claim:
     """Nobody can ask a student what 1,234 meant, so it is read in their favour."""
+    if asks_formula(name):
+        return Claim(text, None)
     try:
         return read_claim(text)
     except Ambiguous as error:

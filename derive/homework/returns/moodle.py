@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from derive.config.fields import lookup
 from derive.homework.answers import COLUMNS, is_class_header, read_variant
-from derive.homework.claims import is_blank
+from derive.homework.claims import asks_formula, is_blank
 from derive.homework.returns.attempts import Attempt, Expected, columns_of, filled_in, typed_claim
 from derive.homework.table import VARIANT_MARK, Cell, Row, Table
 from derive.refusal import Fault, Refusal, quoted
@@ -159,11 +159,12 @@ def _read_in_order(
 
 def _bears_out_order(found: list[Attempt], expected: Expected) -> bool:
     """Enough answers are right, and no column is mostly right for another question and never for its own."""
-    right = {name: dict.fromkeys(expected.asked, 0) for name in expected.asked}
+    numbers = [name for name in expected.asked if not asks_formula(name)]
+    right = {name: dict.fromkeys(numbers, 0) for name in numbers}
     for attempt in found:
         with suppress(Refusal):  # A missing variant has its own message later.
             variant = read_variant(attempt.variant, attempt.who.text, expected.variants, expected.roster)
-            true = {name: expected.true_value(variant, name) for name in expected.asked}
+            true = {name: expected.true_value(variant, name) for name in numbers}
             for name, cell in attempt.answers.items():
                 if value := typed_claim(cell.text, variant, name, expected).value:
                     for other in true:

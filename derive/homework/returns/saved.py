@@ -14,9 +14,9 @@ from zipfile import ZipFile
 from derive.config.fields import folded, noting
 from derive.config.model import PARAMETER_KEYS, Config
 from derive.homework.answers import Student
-from derive.homework.claims import is_blank
+from derive.homework.claims import asks_formula, is_blank
 from derive.homework.returns.attempts import Expected, Returned, typed_claim
-from derive.refusal import Fault, Refusal, quoted
+from derive.refusal import Fault, Refusal, printable, quoted
 
 KIND, FORMAT = "backprop-handbook answers", 1
 FILE_BYTES = 500_000
@@ -36,8 +36,7 @@ class SavedFile(NamedTuple):
     trouble: str = ""
 
     def fault(self, message: str) -> Fault:
-        shown = "".join(character if character.isprintable() else "?" for character in self.name)
-        return Fault(f"{self.within}/{shown}", 0, message)
+        return Fault(f"{self.within}/{printable(self.name)}", 0, message)
 
     @property
     def sender(self) -> str:
@@ -179,6 +178,6 @@ def _student(file: SavedFile, expected: Expected, remarks: list[Fault]) -> Stude
     for name in expected.asked:
         if not is_blank(text := record["answers"].get(name, "").strip()):
             claim = student.claims[name] = typed_claim(text, record["variant"], name, expected)
-            if claim.value is None:
+            if claim.value is None and not asks_formula(name):
                 remarks.append(file.fault(f"{name}: {quoted(text)} is not a number, so it counts as wrong."))
     return student
