@@ -45,7 +45,8 @@ def test_a_place_is_shaded_by_the_students_who_lost_a_mark_there():
 def test_each_kind_of_network_shows_a_lost_mark(name):
     config = config_of(name, "steps=1")
     questions = Questions(model_of(config))
-    asked = [questions.chosen(part)[0].id for part in ("loss", "gradients", "update")]
+    parts = ["formulas"] if config.in_symbols else ["loss", "gradients", "update"]
+    asked = [questions.chosen(part)[0].id for part in parts]
     found = coloured(config, asked, [dict.fromkeys(asked, "wrong")])
-    assert len(found) == 3
+    assert len(found) == len(parts)
     assert all(found.values())

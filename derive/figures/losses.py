@@ -23,7 +23,7 @@ def shaded(
     names = {shape.name for panel in outline for shape in panel.shapes}
     places, at = Places(network, names), defaultdict[str, set[int]](set)
     for quantity, those in losers.items():
-        for name in places.of(quantity) or _whole_places(quantity, network):
+        for name in _places_of(quantity, places, network):
             at[name] |= those
 
     def coloured(shape: Shape) -> Shape:
@@ -44,13 +44,13 @@ def shaded(
     ]
 
 
-def _whole_places(quantity: Variable, network: Network) -> list[str]:
-    """Where a figure has no units: a whole array, or a layer's box. The loss is at the last layer."""
+def _places_of(quantity: Variable, places: Places, network: Network) -> list[str]:
+    """A graph's array, a unit or an edge; or else a layer's box. The loss is at the last layer."""
     subject = quantity.of[:2][-1] if quantity.of else quantity
-    whole = subject.whole._replace(step=0, sample=0)
-    if network.config.formulas or subject.role == "x":
-        return [whole.id, box_name(0)]
-    return [box_name(subject.layer or len(network.layers))]
+    if network.config.formulas:
+        return [subject.whole._replace(step=0).id]
+    layer = 0 if subject.role == "x" else subject.layer or len(network.layers)
+    return places.of(quantity) or [box_name(layer)]
 
 
 def colour_key() -> Drawing:

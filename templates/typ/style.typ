@@ -136,7 +136,7 @@
   symbol
   let beside = if worth != none { text(8pt, quiet, worth) + h(1.5mm) }
   place(bottom + right, beside + box(height: 10mm, stroke: .5pt + quiet, inset: (x: .8mm, y: .2mm), align(top + left, {
-    box(width: 22mm, height: 0pt)
+    box(width: if id.starts-with("formula:") { 135mm } else { 22mm }, height: 0pt)
     block(above: 0pt, text(6pt, quiet, ..line-height(1.1), id))
   })))
 }

@@ -13,12 +13,18 @@ from derive.arrays.expression import Array, Entries, Named, stretched
 from derive.arrays.nested import Shape
 from derive.arrays.reductions import Softmax
 from derive.arrays.sizes import Misfit, broadcast, written
-from derive.config.formulas import Call, Tree
+from derive.config.formulas import Call
 from derive.homework.claims import Claim
 from derive.homework.formula_questions.names import Names, name_of
 from derive.homework.formula_questions.omissions import Omission, omissions
 from derive.homework.formula_questions.points import Points, at_each_size
-from derive.homework.formula_questions.reading import Formula, parts, read_formula, with_one_transpose
+from derive.homework.formula_questions.reading import (
+    Formula,
+    is_transpose,
+    parts,
+    read_formula,
+    with_one_transpose,
+)
 from derive.homework.script import RIGHT, ROUNDING, WRONG
 from derive.homework.slips import Slip
 from derive.values.arithmetic import Number, Undefined
@@ -78,10 +84,13 @@ class FormulaJudge:
             formula = read_formula(claim.text, self.names.objective)
         except ValueError as error:
             return FormulaJudgement(subject, claim, cause="unread", details=(str(error),))
-        if finding := self._unusable(subject, formula):
+        if finding := self._unknown_name(subject, formula):
             return FormulaJudgement(subject, claim, cause=finding[0], details=finding[2])
-        if self._is_right(subject, formula):
+        as_typed, formula = formula, formula.as_in_books(self._known(subject))
+        if any(self._is_right(subject, one) for one in [formula] + [as_typed] * (as_typed != formula)):
             return FormulaJudgement(subject, claim, RIGHT)
+        if cause := self._without_value(subject, formula):
+            return FormulaJudgement(subject, claim, cause=cause)
         ratio = self._ratio(subject, formula)
         if ratio and abs(ratio - 1) < ROUNDED and re.search(r"\.0*[1-9]\d\d|\d\.\d\d", claim.text):
             return FormulaJudgement(subject, claim, ROUNDING)
@@ -91,21 +100,24 @@ class FormulaJudge:
     def _known(self, subject: Named) -> dict[str, Array]:
         return self.names.known(subject, self.names.letters)
 
-    def _unusable(self, subject: Named, formula: Formula) -> Finding | None:
+    def _unknown_name(self, subject: Named, formula: Formula) -> Finding | None:
         known = self._known(subject)
         for name in (name for name in formula.names if name not in known):
             is_gradient = name in self.names.gradient_names(self.names.arrays.values())
             spelt = name.replace("_d", "/d", 1) if is_gradient else name[:40]
             return "circular" if is_gradient else "unknown", None, (spelt,)
+        return None
+
+    def _without_value(self, subject: Named, formula: Formula) -> str:
         try:
-            if self._is_too_large(formula.array(known)):
-                return "large", None, ()
+            if self._is_too_large(formula.array(self._known(subject))):
+                return "large"
             list(self._values(subject, formula, self._sizes[0]))
         except Undefined:
-            return "undefined", None, ()
+            return "undefined"
         except Misfit:
             pass  # A transpose may cure that.
-        return None
+        return ""
 
     def _is_too_large(self, array: Array) -> bool:
         most = MOST_WORK * max(1_000, sum(len(e.operands) for e in self._derivation.network.backward))
@@ -150,11 +162,15 @@ class FormulaJudge:
         known, points = self._known(subject), self._sizes[0]
         if ratio and abs(ratio - 1) < AGREEMENT:
             yield "sizes", None, ()
-        if subject.rank == 2 and self._is_right(subject, _with(formula, Call("transpose", (formula.tree,)))):
+        if subject.rank == 2 and self._is_right(
+            subject, formula.with_tree(Call("transpose", (formula.tree,)))
+        ):
             yield "transposed", "transposed_gradient", ()
         for _, (part, changed) in zip(range(MOST_TRANSPOSES), with_one_transpose(formula.tree), strict=False):
-            if _may_turn(_with(formula, part), known) and self._is_right(subject, _with(formula, changed)):
-                if isinstance(part, Call) and part.name == "transpose":
+            if _may_turn(formula.with_tree(part), known) and self._is_right(
+                subject, formula.with_tree(changed)
+            ):
+                if is_transpose(part):
                     yield "extra_transpose", None, ()
                 yield "transpose", "no_transpose", (_name_in(part, formula),)
         try:
@@ -167,17 +183,15 @@ class FormulaJudge:
             return
         found = [answer for answer, _ in self._values(subject, formula, points)]
         chosen = points.of(subject)
-        for omission in self._omissions(subject) if len(found) == len(chosen) else ():
+        for omission in (
+            self._omissions(subject) if len(found) == len(chosen) and any(map(any, found)) else ()
+        ):
             if _gives(omission, chosen, found):
                 yield omission.cause, omission.slip, (omission.through,)
         if ratio:
             is_sign = abs(ratio + 1) < AGREEMENT
             yield ("sign", "sign", ()) if is_sign else ("factor", "factor", (f"{float(ratio):.4g}",))
         yield "values", None, ()
-
-
-def _with(formula: Formula, tree: Tree) -> Formula:
-    return formula._replace(tree=tree)
 
 
 def _may_turn(part: Formula, known: dict[str, Array]) -> bool:
@@ -197,10 +211,10 @@ def _misfitting(formula: Formula, known: dict[str, Array]) -> list[Shape]:
     """The shapes that go into the first operation that can't take them."""
     for call in (part for part in parts(formula.tree) if isinstance(part, Call)):
         try:
-            _with(formula, call).array(known)
+            formula.with_tree(call).array(known)
         except Misfit:
             with suppress(Misfit):
-                return [_with(formula, argument).array(known).shape for argument in call.arguments]
+                return [formula.with_tree(argument).array(known).shape for argument in call.arguments]
             break
     return []
 

@@ -113,7 +113,7 @@ def _resized(network: Network, lengths: Mapping[str, int]) -> Config:
         changes = (
             {"parameters": arrays} if layer.parameters else {PARAMETER_KEYS[k]: arrays[k] for k in arrays}
         )
-        layers.append(replace(layer, **changes))  # type: ignore[arg-type]
+        layers.append(replace(layer, **changes))
     shapes = tuple(map(shape_of, [network.stages[0].x, *(stage.outputs for stage in network.stages)]))
     inputs, targets = (
         tuple(tuple(islice(cycle(row), prod(shape))) for row in rows)

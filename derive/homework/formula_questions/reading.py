@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 from unicodedata import normalize
 
 from derive.arrays.expression import Array, Slope
+from derive.arrays.sizes import Misfit
 from derive.config import limits
 from derive.config.array_formulas import array_of
 from derive.config.formulas import ACTIVATIONS, CONSTANTS, Call, Tree, parse_formula
@@ -37,6 +39,32 @@ class Formula(NamedTuple):
         for name, (function, argument) in self.slopes.items():
             known[name] = Slope((array_of(argument, known),), function)
         return array_of(self.tree, known)
+
+    def with_tree(self, tree: Tree) -> "Formula":
+        return self._replace(tree=tree)
+
+    def as_in_books(self, known: Mapping[str, Array]) -> "Formula":
+        """Books write outer(a, b) as a @ b.T, where NumPy's transpose leaves a vector as it is."""
+
+        def is_column(tree: Tree) -> bool:
+            with suppress(Misfit):
+                return not is_transpose(tree) and self.with_tree(tree).array(known).rank == 1
+            return False
+
+        def read(tree: Tree) -> Tree:
+            if not isinstance(tree, Call):
+                return tree
+            arguments = tuple(map(read, tree.arguments))
+            match tree.name, arguments:
+                case "matmul", (left, Call("transpose", (right,))) if is_column(left) and is_column(right):
+                    return Call("outer", (left, right))
+            return tree._replace(arguments=arguments)
+
+        return self.with_tree(read(self.tree))
+
+
+def is_transpose(tree: Tree) -> bool:
+    return isinstance(tree, Call) and tree.name == "transpose"
 
 
 def read_formula(text: str, objective: str) -> Formula:
