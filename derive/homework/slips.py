@@ -232,7 +232,7 @@ def _site(variable: Variable) -> Variable:
 
 
 def _adds_skip(equation: Equation) -> bool:
-    adds_two = equation.form is total(2) and bool(equation.variable.indices)
+    adds_two = equation.form.expr == total(2).expr and bool(equation.variable.indices)
     return adds_two and not _is_bias(equation.operands[1])
 
 
