@@ -27,7 +27,8 @@ from derive.values.derivation import Derivation  # noqa: E402
 EVERYTHING = "forward,loss,backward,gradients,update"
 BY_HAND = ("reference", "mazur", "han-kamber")  # The students who slip know these kinds of network.
 SETTINGS = {"vanishing": ["decimals=5"]}  # Its gradients are too small for 3 places.
-CLASSES = [(name, ask) for name in examples() for ask in (EVERYTHING, "gradients")]
+WITH_NUMBERS = [name for name, path in examples().items() if not load_config(path).in_symbols]
+CLASSES = [(name, ask) for name in WITH_NUMBERS for ask in (EVERYTHING, "gradients")]
 # Each count, and what it is out of.
 RATES = {
     "honest marked wrong": "honest",

@@ -11,7 +11,7 @@ from random import Random
 import pytest
 from openpyxl import load_workbook
 from students import honest, slipping
-from support import EXAMPLES, REFERENCE, config_of, html_of, need_module, run
+from support import REFERENCE, WITH_NUMBERS, config_of, html_of, need_module, run
 
 from derive.commands import main
 from derive.config import load_config
@@ -75,7 +75,7 @@ def test_the_same_seed_gives_the_same_bytes_and_another_does_not(homework, tmp_p
     assert contents(tmp_path / "other")["variant-01.yaml"] != contents(homework)["variant-01.yaml"]
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("example", WITH_NUMBERS)
 def test_each_example_has_a_fair_variant_whose_sheet_holds_no_answer(example):
     model = model_of(config_of(example, "decimals=6"))
     asked = Questions(model).chosen(EVERYTHING + ",after")

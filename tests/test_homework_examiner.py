@@ -9,7 +9,7 @@ from random import Random
 import pytest
 from habits import BAD_HABITS, with_habit, worked_with
 from students import examine_habit, examine_idle, examine_miscalculation, honest, judged, score, slipping
-from support import EXAMPLES, config_of, run
+from support import WITH_NUMBERS, config_of, run
 
 from derive.homework.fairness import Fairness
 from derive.homework.judge import Judge
@@ -48,7 +48,7 @@ def outcomes(results):
 # Follow-through
 
 
-@pytest.mark.parametrize("example", [name for name in EXAMPLES if name != "transformer"])
+@pytest.mark.parametrize("example", [name for name in WITH_NUMBERS if name != "transformer"])
 def test_idle_papers_earn_little_and_are_told_of_no_slip(example):
     counts = examine_idle(*exam(example), seed=1)
     assert (counts["idle"], counts["idle overpaid"], counts["idle named"]) == (19, 0, 0)
@@ -137,7 +137,7 @@ def test_a_slip_is_not_named_in_a_line_that_a_right_answer_rests_on():
     assert outcomes(judged(judge, {first: slipped[first], second: right[second]})) == ["wrong", "right"]
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("example", WITH_NUMBERS)
 def test_the_student_with_no_bad_habit_is_right(example):
     judge, asked = exam(example, EVERYTHING + ",after")
     values, names = worked_with(judge.derivation.config), judge.derivation.network.names

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 from gmpy2 import mpq
 from students import HABITS, SLIPS, by_hand, examine, honest, judged, slipping
-from support import EXAMPLES, config_of
+from support import WITH_NUMBERS, config_of
 
 from derive.homework.claims import read_claim
 from derive.homework.judge import Judge
@@ -160,7 +160,7 @@ def test_a_span_holds_every_finer_rounding(number):
         assert allowed.low <= mpq(round(Fraction(number), places)) <= allowed.high
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("example", WITH_NUMBERS)
 def test_no_honest_student_is_marked_wrong(example):
     judge = Judge(model_of(config_of(example)))
     asked = Questions(judge.derivation).chosen(EVERYTHING + ",after")
@@ -172,7 +172,7 @@ def test_no_honest_student_is_marked_wrong(example):
             ] == []
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("example", WITH_NUMBERS)
 def test_rounding_never_excuses_much(example):
     judge = Judge(model_of(config_of(example)))
     for variable in Questions(judge.derivation).chosen(EVERYTHING + ",after"):

@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 from gmpy2 import mpq
-from support import EXAMPLES, config_of, html_of
+from support import WITH_NUMBERS, config_of, html_of
 from sympy import Function
 
 from derive.homework.pages import Problem
@@ -38,7 +38,7 @@ ODD = {
         "formulas": {"p": "gelu(a) + leaky_relu(b)", "f": "sin(p) * relu(a) + abs(b) + max(a, b)"},
     },
 }
-SOURCES = {name: name for name in EXAMPLES} | ODD
+SOURCES = {name: name for name in WITH_NUMBERS} | ODD
 DEFINITIONS = {
     **{"sigmoid": r"σ\(.\)=", "relu": r"ReLU\(.\)=max", "leaky_relu": r"LReLU\(.\)=max"},
     **{"softplus": r"softplus\(.\)=", "silu": r"SiLU\(.\)=.*σ\(.\)=|σ\(.\)=.*SiLU\(.\)="},

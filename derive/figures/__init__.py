@@ -70,7 +70,7 @@ class Figures:
     @cached_property
     def outline(self) -> Diagram | Stack | Circuit:
         """With none of the numbers."""
-        return self._network("map")
+        return self._network("outline" if self._working.config.formulas else "map")
 
     @cached_property
     def values(self) -> Diagram | Stack | Circuit:

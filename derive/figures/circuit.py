@@ -29,7 +29,7 @@ def _between_arrays(uses: dict[Variable, Vector]) -> dict[Variable, Vector]:
 
 
 class Circuit:
-    """`kind` is `weights`, which shows only the given numbers, `map`, `values` or `gradients`.
+    """`kind` is `weights`, which shows only the given numbers, `values` or `gradients`.
 
     An `outline` is a map that is low enough for a slide, and has one node for each array.
     """
@@ -75,9 +75,7 @@ class Circuit:
         return columns
 
     def _notes(self, variable: Variable) -> list[Row]:
-        known = (
-            variable not in self._uses if self._kind == "weights" else self._kind not in ("map", "outline")
-        )
+        known = variable not in self._uses if self._kind == "weights" else self._kind != "outline"
         notes = [number(self._working, variable)] if known else []
         if self._kind == "gradients":
             network = self._working.derivation.network
