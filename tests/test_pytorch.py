@@ -6,6 +6,7 @@ import sys
 import networks
 import pytest
 from support import EXAMPLES, handbook_of, need_module, run
+from test_numpy import CLASHING, OWN_LAYER
 
 from derive.formats.torch import export
 
@@ -20,7 +21,15 @@ KEYWORDS = {
     "variables": {"lambda": 1, "torch": 2},
     "formulas": {"F": "max(lambda, 1, log(2))*torch", "c": "3", "if": "F*c"},
 }
-SOURCES = [*EXAMPLES, HUGE, KEYWORDS, *map(networks.mixed, range(30)), *networks.beyond_dense(15)]
+SOURCES = [
+    *EXAMPLES,
+    HUGE,
+    KEYWORDS,
+    CLASHING,
+    OWN_LAYER,
+    *map(networks.mixed, range(30)),
+    *networks.beyond_dense(15),
+]
 
 
 def script_of(source, *settings):

@@ -64,7 +64,7 @@ def gradients(definitions: Sequence[Definition], given: Iterable[Named]) -> dict
         if definition is not objective:
             gather(name)
         upstream = ONE if definition is objective else _upstream(definition, found.get(name))
-        for operand, path in _paths(definition, upstream, wanted):
+        for operand, path in paths_through(definition, upstream, wanted):
             paths[operand].append(path)
     for name in given:
         gather(name)
@@ -79,7 +79,9 @@ def _upstream(definition: Definition, gradient: Gradient | None) -> Array:
     return definition.name.gradient
 
 
-def _paths(definition: Definition, upstream: Array, wanted: set[Named]) -> Iterator[tuple[Named, Path]]:
+def paths_through(
+    definition: Definition, upstream: Array, wanted: set[Named]
+) -> Iterator[tuple[Named, Path]]:
     """Last use first."""
     for operand, formula, rules in reversed(list(back(definition.formula, upstream))):
         assert isinstance(operand, Named)

@@ -163,8 +163,11 @@ def _spaced(grid: Array, step: int, before: Pair, sides: Pair | None = None) -> 
 
 def spelt_slope(slope: Slope) -> Array:
     """In its function's own value, where books write it so: σ(z)(1 − σ(z))."""
-    if slope.name not in ("sigmoid", "tanh"):
-        return slope
+    return derived_slope(slope) if slope.name in ("sigmoid", "tanh") else slope
+
+
+def derived_slope(slope: Slope) -> Array:
+    """Of a smooth function of one argument."""
     local, picks = function_form(slope.name, 1).local(0)
     at_hand = (*slope.operands, Function(slope.operands, slope.name))
     return as_array(local.expr, [at_hand[pick] for pick in picks])

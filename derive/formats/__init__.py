@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 WRITERS = ("html", "pdf", "slides", "md", "tex", "typ", "docx", "pptx", "svg")
 # These are made from the derivation itself: each module has an `export` function. LaTeX has both.
-EXPORTS = {"json": "json", "tex": "macros", "torch": "torch"}
+EXPORTS = {"json": "json", "tex": "macros", "torch": "torch", "numpy": "numpy"}
 NAMES = tuple(dict.fromkeys(("html", "pdf", "json", *WRITERS, *EXPORTS)))
 PLATFORMS = ("moodle", "qti")  # Only an exercise has these. Their writers are in homework/.
 CANVAS_PLACES = 4  # Canvas rounds what a student types to these.
