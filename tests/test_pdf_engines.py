@@ -50,7 +50,7 @@ def own_template(folder, name, text):
 def test_without_pango_typst_makes_the_pdfs_and_one_line_says_so(folder, no_pango):
     done = run(folder, "build", "--format", "pdf,slides", "--set", "chapters=[loss]", env=no_pango)
     assert (done.returncode, done.stderr.splitlines()) == (0, [NOTICE])
-    assert [engine_of(path) for path in folder.glob("output/*.pdf")] == ["Typst"] * 4
+    assert [engine_of(path) for path in folder.glob("output/*.pdf")] == ["Typst"] * 5
 
 
 def test_typst_gives_the_same_bytes_and_does_not_load_weasyprint(folder, no_pango):
@@ -69,7 +69,7 @@ def test_homework_is_by_typst_and_a_students_words_stay_words(folder, no_pango):
     with (folder / "class.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["student", "name", "variant", "L"], ["S1", name, "1", answer]])
     assert run(folder, "mark", "output", "class.csv", "--format", "pdf", env=no_pango).returncode == 0
-    assert [engine_of(path) for path in folder.glob("output/**/*.pdf")] == ["Typst"] * 4
+    assert [engine_of(path) for path in folder.glob("output/**/*.pdf")] == ["Typst"] * 5
     assert len(list(folder.glob("output/*/*.typ"))) == 2
     with pdfplumber.open(folder / "output/feedback/S1.en.pdf") as feedback:
         text = feedback.pages[0].extract_text()
