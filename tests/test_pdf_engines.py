@@ -50,7 +50,7 @@ def own_template(folder, name, text):
 def test_without_pango_typst_makes_the_pdfs_and_one_line_says_so(folder, no_pango):
     done = run(folder, "build", "--format", "pdf,slides", "--set", "chapters=[loss]", env=no_pango)
     assert (done.returncode, done.stderr.splitlines()) == (0, [NOTICE])
-    assert [engine_of(path) for path in folder.glob("output/*.pdf")] == ["Typst"] * 5
+    assert [engine_of(path) for path in folder.glob("output/*.pdf")] == ["Typst"] * 4
 
 
 def test_typst_gives_the_same_bytes_and_does_not_load_weasyprint(folder, no_pango):
@@ -70,7 +70,7 @@ def test_homework_is_by_typst_and_a_students_words_stay_words(folder, no_pango):
         csv.writer(file).writerows([["student", "name", "variant", "L"], ["S1", name, "1", answer]])
     assert run(folder, "mark", "output", "class.csv", "--format", "pdf", env=no_pango).returncode == 0
     assert [engine_of(path) for path in folder.glob("output/**/*.pdf")] == ["Typst"] * 5
-    assert len(list(folder.glob("output/*/*.typ"))) == 2
+    assert len(list(folder.glob("output/*/*.typ"))) == 3
     with pdfplumber.open(folder / "output/feedback/S1.en.pdf") as feedback:
         text = feedback.pages[0].extract_text()
     assert name in text and answer in text
