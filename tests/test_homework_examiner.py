@@ -7,7 +7,7 @@ from functools import cache
 from random import Random
 
 import pytest
-from habits import BAD_HABITS, with_habit, worked_with
+from habits import BAD_HABITS, Pass, with_habit, worked_with
 from students import examine_habit, examine_idle, examine_miscalculation, honest, judged, score, slipping
 from support import WITH_NUMBERS, config_of, run
 
@@ -137,7 +137,10 @@ def test_a_slip_is_not_named_in_a_line_that_a_right_answer_rests_on():
     assert outcomes(judged(judge, {first: slipped[first], second: right[second]})) == ["wrong", "right"]
 
 
-@pytest.mark.parametrize("example", WITH_NUMBERS)
+TAUGHT = [name for name in WITH_NUMBERS if all(hasattr(Pass, k.type) for k in config_of(name).layers)]
+
+
+@pytest.mark.parametrize("example", TAUGHT)
 def test_the_student_with_no_bad_habit_is_right(example):
     judge, asked = exam(example, EVERYTHING + ",after")
     values, names = worked_with(judge.derivation.config), judge.derivation.network.names

@@ -4,7 +4,7 @@ import networks
 import pytest
 import sympy
 from pocket import calculate, check_page, rounds_to
-from support import EXAMPLES, floats_of, handbook_of, json_of, page_of, text_of
+from support import EXAMPLES, WITH_NUMBERS, floats_of, handbook_of, json_of, page_of, text_of
 
 from derive.equations.activations import ELEMENTWISE
 from derive.equations.form import slot
@@ -23,7 +23,7 @@ FLAT = {"input": 40, "target": 0, "layers": [{"weights": 1, "activation": "sigmo
 
 
 @pytest.mark.parametrize(
-    "source", [*EXAMPLES, HALF, FLAT, GELU, *RANDOM], ids=lambda s: s if s in EXAMPLES else ""
+    "source", [*WITH_NUMBERS, HALF, FLAT, GELU, *RANDOM], ids=lambda s: s if s in EXAMPLES else ""
 )
 def test_every_line_survives_a_calculator(source):
     assert check_page(page_of(source)) > 3

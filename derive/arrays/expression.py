@@ -108,6 +108,7 @@ class Named(Array):
     name: str = ""  # the lecturer's own
     at: tuple[Time, ...] = ()  # where this is one row of a sequence
     is_gradient: bool = False
+    sample: int = 0  # where it is not the sample that the formula speaks of
 
     def _shape(self) -> Shape:
         return self.sizes[len(self.at) :]

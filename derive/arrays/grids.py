@@ -1,6 +1,7 @@
 """Windows that slide over the last two axes. Any axes before those are channels."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import product
 from math import prod
 
@@ -158,5 +159,7 @@ class Winners(Windowed):
         for window in self.windows:
             cells = [operands[0][place] for place in window]
             for position, place in enumerate(window):
-                entries[place] = algebra.slope("max", position, cells)
+                entries[place] = (
+                    algebra.slope("max", position, cells) if len(cells) > 1 else algebra.constant(Fraction(1))
+                )
         return entries

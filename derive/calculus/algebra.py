@@ -12,6 +12,7 @@ from derive.arrays.grids import Convolved, Regridded
 from derive.arrays.parts import Diagonal, Expanded, Picked, Reshaping, Sliced
 from derive.arrays.products import Product, contracted
 from derive.arrays.reductions import Reduced, Softmax, reduced
+from derive.arrays.samples import OverSamples
 from derive.equations.form import POSITION, Form, tidy
 from derive.equations.formulas import Term, term_form
 from derive.equations.functions import Expr
@@ -121,7 +122,9 @@ def _is_linear(array: Array) -> bool:
     """In each of its operands."""
     if isinstance(array, Reduced):
         return array.name in ("sum", "mean")
-    return isinstance(array, Product | Convolved | Regridded | Reshaping | Picked | Sliced | Diagonal)
+    return isinstance(
+        array, Product | Convolved | Regridded | Reshaping | Picked | Sliced | Diagonal | OverSamples
+    )
 
 
 def _refolded(array: Array) -> Array:

@@ -16,8 +16,10 @@ from derive.arrays.expression import (
     names_in,
 )
 from derive.arrays.parts import picked
+from derive.arrays.samples import over_samples
 from derive.calculus.algebra import ONE, filled, simplified
 from derive.calculus.rules import back, spelt_slope
+from derive.equations.expansion import is_shared
 
 
 class Path(NamedTuple):
@@ -41,10 +43,13 @@ class Gradient(NamedTuple):
         return added([path.formula for path in self.paths] or [filled(constant(0), self.subject)])
 
 
-def gradients(definitions: Sequence[Definition], given: Iterable[Named]) -> dict[Named, Gradient]:
+def gradients(
+    definitions: Sequence[Definition], given: Iterable[Named], samples: int = 1
+) -> dict[Named, Gradient]:
     """Of the last definition, by each earlier one and by each `given` array, in the order of working.
 
-    An array that is defined or used row by row has a gradient for each row.
+    An array that is defined or used row by row has a gradient for each row. With several `samples`, what
+    they share collects a term from each.
     """
     *earlier, objective = definitions
     wanted = {*given, *(one.name.whole for one in earlier if one.typed or names_in(one.formula))}
@@ -65,6 +70,8 @@ def gradients(definitions: Sequence[Definition], given: Iterable[Named]) -> dict
             gather(name)
         upstream = ONE if definition is objective else _upstream(definition, found.get(name))
         for operand, path in paths_through(definition, upstream, wanted):
+            if is_shared(operand) and not is_shared(name):
+                path = path._replace(formula=over_samples("sum", path.formula, samples))
             paths[operand].append(path)
     for name in given:
         gather(name)

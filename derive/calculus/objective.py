@@ -2,6 +2,7 @@
 
 from derive.arrays.expression import Array, Definition, Named, added, constant, named
 from derive.arrays.reductions import mean, total
+from derive.arrays.samples import over_samples
 from derive.calculus.algebra import as_array, times
 from derive.equations.expansion import entries_of
 from derive.equations.form import Form
@@ -11,13 +12,16 @@ from derive.equations.variable import DATA_LOSS, L2, LOSS, PENALTY
 
 
 def definitions_of(network: Network) -> list[Definition]:
-    """In a batch they are one sample's, and end in its own loss."""
+    """They are one sample's. Where each sample has its own backward pass, they end in its own loss."""
     config = network.config
     if config.formulas:
         return network.definitions
     outputs, loss = network.stages[-1].outputs, named(network.samples[0].loss.role, ())
     definitions = [*network.definitions, Definition(loss, loss_of(config.loss, outputs, targets_of(network)))]
-    if config.l2 and not config.batch:
+    if config.mixes_samples:
+        of_batch = over_samples(config.reduction, loss, len(network.samples))
+        definitions.append(Definition(named(network.data_loss.role, ()), of_batch))
+    if config.l2 and not config.separates_samples:
         definitions += [Definition(named(PENALTY.role, ()), penalty_of(network)), penalised_loss()]
     return definitions
 

@@ -13,6 +13,7 @@ from derive.arrays.nested import Shape
 from derive.arrays.parts import Diagonal, Expanded, Flattened, Joined, Masked, Picked, Reshaped, Sliced, Unit
 from derive.arrays.products import Product, contracted, matmul, transposed
 from derive.arrays.reductions import Count, Reduced, Softmax, put_back, reduced
+from derive.arrays.samples import OverSamples
 from derive.arrays.squares import Determinant, Inverse
 from derive.calculus.algebra import as_array, as_form, filled, plainest_like
 from derive.equations.formulas import function_form
@@ -88,6 +89,8 @@ def _exchanged(array: Array, position: int, upstream: Array) -> tuple[str, Array
             return f"{name}_pool", repeated * Winners(
                 (operand,), window
             ) if name == "max" else repeated / constant(window**2)
+        case OverSamples(_, name, count):
+            return name, upstream / constant(count) if name == "mean" else upstream
         case Expanded(_, axis):
             return "", reduced("sum", upstream, (axis,))
         case Flattened():

@@ -15,7 +15,7 @@ from derive.config.fields import (
 )
 from derive.config.formulas import Formula, Named, NameOrFormula, Names
 from derive.config.letters import Lengths
-from derive.config.model import CHAPTERS
+from derive.config.model import CHAPTERS, GATES
 from derive.config.notes import Notes
 from derive.config.sections import Key, Section, Sections, having
 from derive.config.symbols import LETTERS, PRESETS, Symbol
@@ -55,12 +55,35 @@ _TYPES = {
     "avgpool": ("avg_pool2d", "average_pooling"),
     "flatten": (),
     "rnn": ("recurrent",),
+    "lstm": (),
+    "gru": (),
     "attention": ("self_attention",),
     "layernorm": ("layer_normalization", "layer_normalisation"),
+    "batchnorm": ("batch_norm1d", "batch_norm2d", "batch_normalisation"),
+    "dropout": (),
     "formulas": ("formula",),
 }
-_WEIGHTED, _POOLS, _HEAD = ("dense", "conv", "rnn", "layernorm"), ("maxpool", "avgpool"), ("attention",)
+_NORMS, _POOLS, _HEAD = ("layernorm", "batchnorm"), ("maxpool", "avgpool"), ("attention",)
+_WEIGHTED, _RECURRENT = ("dense", "conv", "rnn", *_NORMS), ("rnn", *GATES)
 _NOT_NEGATIVE = Number("0 or more", lambda n: n >= 0, {"minimum": 0})
+_ZERO_OR_ONE = Number("0 or 1", lambda n: n in (0, 1), {"minimum": 0, "maximum": 1})
+
+_GATE = Section(
+    "a gate",
+    {
+        "weights": Key(Array(2), "A row for each unit, and a column for each input.", ("w",), required=True),
+        "recurrent": Key(Array(2), "The weights on the last state.", ("u",), required=True),
+        "bias": Key(OrNone(Array(1)), "One for each unit.", ("b",)),
+        "recurrent_bias": Key(OrNone(Array(1)), "A second bias, added to the last state's products."),
+    },
+)
+_GATES = {
+    gate: Key(
+        _GATE, "Its weights, recurrent weights and bias.", only=tuple(k for k in GATES if gate in GATES[k])
+    )
+    for gates in GATES.values()
+    for gate in gates
+}
 
 LAYER = Section(
     "a layer",
@@ -68,7 +91,7 @@ LAYER = Section(
         "type": Key(Choice(_TYPES), "The kind of layer. Default: dense."),
         "weights": Key(
             Array(4),
-            "A row for each unit; or a kernel; or layernorm's gains.",
+            "A row for each unit; or a kernel; or a normalisation's gains.",
             ("weight", "w", "kernel"),
             only=_WEIGHTED,
         ),
@@ -76,7 +99,7 @@ LAYER = Section(
             Whole(1, limits.PARAMETERS),
             "Draw weights for this many units.",
             ("neurons",),
-            only=("dense", "rnn"),
+            only=("dense", *_RECURRENT),
         ),
         "bias": Key(
             OrNone(Array(1)),
@@ -90,20 +113,34 @@ LAYER = Section(
         "recurrent_bias": Key(
             OrNone(Array(1)), "A second bias for each unit, as PyTorch has. Default: none.", only=("rnn",)
         ),
-        "train_bias": Key(Flag(), "false keeps the biases fixed.", only=_WEIGHTED),
+        "train_bias": Key(Flag(), "false keeps the biases fixed.", only=(*_WEIGHTED, *GATES)),
         "stride": Key(Whole(1, limits.WINDOW), "How far the window moves. Default: 1.", only=("conv",)),
         "padding": Key(Whole(0, limits.WINDOW), "Zeros on each side. Default: 0.", only=("conv",)),
         "size": Key(
             Whole(1, limits.WINDOW), "The window's side, and its stride.", ("kernel_size",), only=_POOLS
         ),
         "recurrent": Key(Array(2), "The weights on the last state.", ("u",), only=("rnn",)),
-        "output": Key(Choice({"last": (), "all": ()}), "The states handed on. Default: last.", only=("rnn",)),
+        "output": Key(
+            Choice({"last": (), "all": ()}), "The states handed on. Default: last.", only=_RECURRENT
+        ),
+        **_GATES,
+        "initial_state": Key(Array(1), "The state before the first step. Default: 0.", only=tuple(GATES)),
+        "initial_cell": Key(Array(1), "The cell before the first step. Default: 0.", only=("lstm",)),
+        "reset": Key(
+            Choice({"after": (), "before": ()}),
+            "Whether the reset gate acts after the recurrent weights, as in PyTorch, or before them.",
+            only=("gru",),
+        ),
+        "rate": Key(_DECAY, "The chance that an entry is dropped.", ("p",), only=("dropout",)),
+        "mask": Key(
+            Array(4, _ZERO_OR_ONE), "1 where an entry is kept. Default: drawn from seed.", only=("dropout",)
+        ),
         "query": Key(Array(2), "The weights that make the queries.", ("wq",), only=_HEAD),
         "key": Key(Array(2), "The weights that make the keys.", ("wk",), only=_HEAD),
         "value": Key(Array(2), "The weights that make the values.", ("wv",), only=_HEAD),
         "scale": Key(_POSITIVE, "Multiplies the scores. Default: 1/√d of the keys.", only=_HEAD),
         "causal": Key(Flag(), "true hides later tokens from each token.", only=_HEAD),
-        "eps": Key(_NOT_NEGATIVE, "Added to the variance. Default: 1e-5.", ("epsilon",), only=("layernorm",)),
+        "eps": Key(_NOT_NEGATIVE, "Added to the variance. Default: 1e-5.", ("epsilon",), only=_NORMS),
         "parameters": Key(
             Named(Array(4)), "Your own layer's parameters, each with its numbers.", only=("formulas",)
         ),

@@ -9,9 +9,11 @@ from derive.arrays.nested import Shape, at_least, flat, shape, sized
 from derive.config import limits
 from derive.config.biases import with_biases
 from derive.config.borrowed import check_layer
+from derive.config.gates import gated_layer, with_starts
 from derive.config.kinds import KINDS, connections, outline
 from derive.config.kinds.stages import LayerMisfit, Stages
-from derive.config.model import BIAS_KEYS, PARAMETER_KEYS, LayerConfig, Vector
+from derive.config.masks import masks_for
+from derive.config.model import BIAS_KEYS, GATES, PARAMETER_KEYS, LayerConfig, Vector
 from derive.config.names import check_names, in_order
 from derive.config.sections import Entries
 from derive.refusal import Fault, Refusal
@@ -24,6 +26,7 @@ class Stack:
     """Layers for one shape of sample. None stands for a shape that a fault has left unknown."""
 
     shapes: list[Shape | None]  # the input's, then each output's
+    samples: int
     seed: int
     layers: list[LayerConfig] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
@@ -37,7 +40,7 @@ class Stack:
         check_layer(entries)
         if layer := self._read(entries):
             try:
-                stages = outline(layer, self._number, given) if given else None
+                stages = outline(layer, self._number, given, self.samples) if given else None
             except LayerMisfit as misfit:
                 entries.refuse(misfit.key, f"layer {self._number}'s {misfit.cause}")
                 stages, result = None, misfit.result
@@ -47,8 +50,7 @@ class Stack:
                 self._check_ids(entries, stages)
             if result:
                 result = tuple(map(int, result))
-                units = layer.units if layer.type == "conv" else result[-1]
-                layer = with_biases(layer, entries, self._number, units)
+                layer = self._completed(layer, entries, result)
                 self._check_output(entries, layer, result)
             self._count(entries, sum(len(flat(values)) for values in layer.arrays.values()))
             self.layers.append(layer)
@@ -58,6 +60,29 @@ class Stack:
     @property
     def _number(self) -> int:
         return len(self.shapes)
+
+    def _chance(self) -> Random:
+        return Random(f"{self.seed}/{self._number}")
+
+    def _completed(self, layer: LayerConfig, entries: Entries, result: Shape) -> LayerConfig:
+        """With what could not be settled before its shape was known."""
+        if layer.type == "dropout":
+            return replace(layer, mask=masks_for(layer, entries, result, self.samples, self._chance()))
+        if layer.gates:
+            return replace(layer, **with_starts(layer, entries, self._number))
+        channels = 1 if len(result) == 2 else result[0]
+        units = channels if layer.type in ("conv", "batchnorm") else result[-1]
+        return with_biases(layer, entries, self._number, units)
+
+    def _gated(self, entries: Entries, gates: int) -> LayerConfig | None:
+        units, given = entries.get("units"), self.shapes[-1]
+        if not units:
+            return gated_layer(entries, self._number, None) if "units" not in entries.places else None
+        if not given:
+            return None
+        self._count(entries, gates * units * (given[-1] + units), keep=False)
+        draw = self._chance()
+        return gated_layer(entries, self._number, lambda: _drawn(draw, "rnn", units, given[-1]))
 
     def _count(self, entries: Entries, more: int, keep: bool = True) -> None:
         if self.parameters + more > limits.PARAMETERS:
@@ -70,13 +95,17 @@ class Stack:
         kind, units = entries.get("type", "dense"), entries.get("units")
         if kind is None or not entries.node.is_mapping:
             return None
+        if kind in GATES:
+            return self._gated(entries, len(GATES[kind]))
         keys: dict[str, Any] = {key: value for key, value in entries.values.items() if key != "units"}
         for key in PARAMETER_KEYS.values():
             if keys.get(key) is not None:
-                keys[key] = at_least(1 if key in BIAS_KEYS.values() or kind == "layernorm" else 2, keys[key])
+                keys[key] = at_least(
+                    1 if key in BIAS_KEYS.values() or kind.endswith("norm") else 2, keys[key]
+                )
         if units and "weights" not in entries.places and (given := self.shapes[-1]):
             self._count(entries, units * (given[-1] + units * (kind == "rnn")), keep=False)
-            keys = self._drawn(kind, units, given[-1]) | keys
+            keys = _drawn(self._chance(), kind, units, given[-1]) | keys
         for key in KINDS[kind].NEEDS:
             if key not in entries.places and ("units" not in entries.places or "weights" in entries.places):
                 drawn = ", or 'units' to have them drawn" * (key == "weights" and kind != "conv")
@@ -97,18 +126,6 @@ class Stack:
         defaults: dict[str, Any] = {"activation": "tanh"} if kind == "rnn" else {}
         keys |= {key: keys.get(key) or () for key in BIAS_KEYS.values()}
         return LayerConfig(**defaults | keys)
-
-    def _drawn(self, kind: str, units: int, inputs: int) -> dict[str, Any]:
-        draw = Random(f"{self.seed}/{self._number}")
-        keys = {
-            "weights": tuple(_short(draw, inputs, inputs) for _ in range(units)),
-            "bias": _short(draw, units, 50),
-        }
-        return keys | (
-            {"recurrent": tuple(_short(draw, units, 4 * units) for _ in range(units))}
-            if kind == "rnn"
-            else {}
-        )
 
     def _check_ids(self, entries: Entries, stages: Stages) -> None:
         """An id is a name with its layer's number, so g1 in layer 2 would be g in layer 12."""
@@ -145,6 +162,16 @@ class Stack:
                 f"'residual' adds layer {source}'s output, of {word} {sized(skipped)}, to layer {number}'s, "
                 f"of {word} {sized(result)}. Make them equal, or skip from another layer.",
             )
+
+
+def _drawn(draw: Random, kind: str, units: int, inputs: int) -> dict[str, Any]:
+    keys = {
+        "weights": tuple(_short(draw, inputs, inputs) for _ in range(units)),
+        "bias": _short(draw, units, 50),
+    }
+    if kind == "rnn":
+        keys["recurrent"] = tuple(_short(draw, units, 4 * units) for _ in range(units))
+    return keys
 
 
 def _own_layer(entries: Entries, keys: dict[str, Any]) -> LayerConfig | None:

@@ -17,6 +17,14 @@ CHAPTERS_IN_SYMBOLS = ("concepts", "network", "backward", "summary")
 WEIGHT_KEYS = {"W": "weights", "U": "recurrent", "Wq": "query", "Wk": "key", "Wv": "value"}
 BIAS_KEYS = {"b": "bias", "bh": "recurrent_bias"}
 PARAMETER_KEYS = WEIGHT_KEYS | BIAS_KEYS
+# A gate's parameters have those letters, and then the gate's own: Wi, Ui, bi, bhi.
+GATE_KEYS = {role: PARAMETER_KEYS[role] for role in ("W", "U", "b", "bh")}
+GATES = {
+    "lstm": {"input_gate": "i", "forget_gate": "f", "candidate": "g", "output_gate": "o"},
+    "gru": {"reset_gate": "r", "update_gate": "z", "candidate": "n"},
+}
+GATE_ROLES = tuple(role + c for gates in GATES.values() for c in gates.values() for role in GATE_KEYS)
+BIAS_ROLES = frozenset(role for role in (*BIAS_KEYS, *GATE_ROLES) if role[0] == "b")
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,12 @@ class LayerConfig:
     scale: Fraction | None = None
     causal: bool = False
     eps: Fraction = Fraction(1, 10**5)
+    gates: dict[str, Nested] = field(default_factory=dict)  # their parameters, by role
+    initial_state: Vector = ()
+    initial_cell: Vector = ()
+    reset: str = "after"
+    rate: Fraction = Fraction(0)
+    mask: Matrix = ()  # a flat row for each sample
     parameters: dict[str, Nested] = field(
         default_factory=dict
     )  # these two make a layer of the lecturer's own
@@ -49,11 +63,17 @@ class LayerConfig:
     def arrays(self) -> dict[str, Nested]:
         """Its parameters, frozen or not, by the letters that their ids start with."""
         built_in = {role: getattr(self, key) for role, key in PARAMETER_KEYS.items()}
-        return self.parameters or {role: values for role, values in built_in.items() if values}
+        return self.parameters or self.gates or {role: values for role, values in built_in.items() if values}
+
+    @property
+    def is_recurrent(self) -> bool:
+        return self.type == "rnn" or self.type in GATES
 
     @property
     def units(self) -> int:
         """Or filters."""
+        if self.gates:
+            return len(next(iter(self.gates.values())))
         return 1 if self.type == "conv" and len(shape(self.weights)) == 2 else len(self.weights)
 
 
@@ -121,6 +141,16 @@ class Config:
     def has_arrays(self) -> bool:
         """Whether this is a formula graph over vectors or matrices."""
         return any(isinstance(value, tuple) for value in self.variables.values())
+
+    @property
+    def mixes_samples(self) -> bool:
+        """Whether one sample's loss depends on the other samples."""
+        return len(self.input) > 1 and any(layer.type == "batchnorm" for layer in self.layers)
+
+    @property
+    def separates_samples(self) -> bool:
+        """Whether each sample of a batch has a backward pass of its own."""
+        return self.batch and not self.mixes_samples
 
     @property
     def by_arrays(self) -> bool:

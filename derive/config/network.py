@@ -12,7 +12,7 @@ from derive.config.borrowed import meant_loss
 from derive.config.formulas import names_in
 from derive.config.keys import LOSSES
 from derive.config.layers import Stack
-from derive.config.model import BIAS_KEYS, Config, Matrix
+from derive.config.model import BIAS_ROLES, Config, Matrix
 from derive.config.sections import Entries
 
 
@@ -36,7 +36,7 @@ def _may_be_batch(entries: Entries, rank: int) -> list[bool]:
         return [rank == 4]
     if kind == "flatten" or (kind in ("maxpool", "avgpool") and rank == 3):
         return [False, True]
-    if kind == "formulas":
+    if kind in ("formulas", "batchnorm", "dropout"):
         return [True, False]
     if kind == "conv":
         return [rank == 3 and len(shape(first.get("weights"))) < 4]
@@ -45,7 +45,7 @@ def _may_be_batch(entries: Entries, rank: int) -> list[bool]:
 
 def _reading(typed_entries: Entries, typed: Any, batch: bool) -> tuple[list[Any], dict[str, Any]]:
     samples = (typed if batch else (typed,)) if typed else ()
-    stack = Stack([shape(samples[0]) if samples else None], typed_entries.get("seed") or 0)
+    stack = Stack([shape(samples[0]) if samples else None], len(samples), typed_entries.get("seed") or 0)
     entries = replace(typed_entries, faults=stack.faults)
     for layer in entries.get("layers") or ():
         stack.add(layer)
@@ -57,6 +57,15 @@ def _reading(typed_entries: Entries, typed: Any, batch: bool) -> tuple[list[Any]
         entries.refuse("target", cause)
     if output and not any(_trained(stack)):
         entries.refuse("layers", "these layers have nothing to train. Add a layer with 'weights'.")
+    if (
+        entries.get("detail") == "symbols"
+        and len(samples) > 1
+        and any(k.type == "batchnorm" for k in stack.layers)
+    ):
+        cure = "Write it as a formula graph, with a row for each sample and mean(X, axis=0)."
+        entries.refuse(
+            "detail", f"`detail: symbols` derives one sample, but batchnorm needs them all. {cure}"
+        )
     loss = meant_loss(entries, output)
     if output and loss and loss not in LOSSES:
         stack.work += prod(output) * formula_work(loss)
@@ -67,7 +76,7 @@ def _reading(typed_entries: Entries, typed: Any, batch: bool) -> tuple[list[Any]
 
 def _trained(stack: Stack) -> Iterator[str]:
     for layer in stack.layers:
-        yield from (name for name in layer.arrays if layer.train_bias or name not in BIAS_KEYS)
+        yield from (name for name in layer.arrays if layer.train_bias or name not in BIAS_ROLES)
 
 
 def _target(entries: Entries, samples: int, output: Shape | None, batch: bool) -> Matrix:

@@ -150,7 +150,7 @@ def set_number(config: Config, name: str, number: Fraction) -> Config:
 
 
 def _with_own(config: Config, name: str, number: Fraction) -> Config | None:
-    """If it is an entry of a graph's variable, or of a parameter of the lecturer's own layer."""
+    """If it is an entry of a graph's variable, or of a parameter of a gate or of the lecturer's own layer."""
     match = _OWN_ID.fullmatch(name)
     if not match or config.letters:
         return None
@@ -165,8 +165,9 @@ def _with_own(config: Config, name: str, number: Fraction) -> Config | None:
     if stem in config.variables:
         return replace(config, variables=changed(config.variables, stem))
     for k, layer in enumerate(config.layers):
-        if (key := stem.removesuffix(str(k + 1))) in layer.parameters and key != stem:
-            edited = replace(layer, parameters=changed(layer.parameters, key))
+        if (key := stem.removesuffix(str(k + 1))) in (layer.parameters or layer.gates) and key != stem:
+            arrays = changed(layer.arrays, key)
+            edited = replace(layer, gates=arrays) if layer.gates else replace(layer, parameters=arrays)
             return replace(config, layers=(*config.layers[:k], edited, *config.layers[k + 1 :]))
     return None
 

@@ -9,7 +9,7 @@ import yaml
 
 from derive.arrays.nested import nested
 from derive.config import limits
-from derive.config.model import Config, LayerConfig, Optimizer
+from derive.config.model import GATE_KEYS, GATES, Config, LayerConfig, Optimizer
 
 
 class _Dumper(yaml.SafeDumper):
@@ -40,6 +40,15 @@ def config_text(config: Config) -> str:
     return yaml.dump(_plain(config), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
+def _gates(layer: LayerConfig) -> dict[str, Any]:
+    return {
+        gate: {
+            key: layer.gates[role + letter] for role, key in GATE_KEYS.items() if role + letter in layer.gates
+        }
+        for gate, letter in GATES[layer.type].items()
+    }
+
+
 def _plain(record: Any) -> dict[str, Any]:
     """The keys that differ from their defaults."""
     keys: dict[str, Any] = {}
@@ -49,12 +58,17 @@ def _plain(record: Any) -> dict[str, Any]:
         if value != default and field.name not in ("batch", "shapes", "source"):
             keys[field.name] = _plain(value) if is_dataclass(value) else value
     if isinstance(record, LayerConfig):
+        keys |= {"rate": record.rate} if record.type == "dropout" else {}
         keys |= {"bias": record.bias[0]} if len(record.bias) == 1 else {}
+        keys |= _gates(record) if keys.pop("gates", None) else {}
         keys |= {"activation": record.activation} if record.type == "rnn" else {}
     if isinstance(record, Optimizer):
         keys["name"] = record.name
     if isinstance(record, Config) and record.layers:
         keys["layers"] = list(map(_plain, keys.pop("layers")))
+        for layer, form in zip(keys["layers"], record.shapes, strict=False):
+            if "mask" in layer:
+                layer["mask"] = tuple(nested(row, form) for row in layer["mask"])
         for key, form in (("input", record.shapes[0]), ("target", record.shapes[-1])):
             samples = tuple(nested(row, form) for row in getattr(record, key))
             keys[key] = samples[0] if samples and not record.batch else samples

@@ -19,6 +19,13 @@ class Point(NamedTuple):
     variant: Hashable = None  # what makes it worth working again under the same title
 
 
+def _stage_name(layer: Layer, stage: str) -> str:
+    """The lecturer's own name for a stage says nothing of what it does."""
+    if layer.kind == "formulas":
+        return "own_stage"
+    return "gate_sum" if stage.endswith("_sum") else stage.removeprefix("batch_")
+
+
 class Points:
     def __init__(self, network: Network, quantities: Quantities) -> None:
         self._network, self._equations = network, quantities.equations
@@ -40,7 +47,9 @@ class Points:
         if quantity.of:  # the shortcut, or an optimiser's state
             return Point(quantity.role)
         if about in self._parameters:
-            return Point("update" if self._network.carried == self._network.parameters else "update_by_state")
+            return Point("update" if self._network.config.optimizer.name == "sgd" else "update_by_state")
+        if about.role in ("running_mean", "running_variance"):
+            return Point("running")
         if quantity.step:
             return Point("objective_again" if about == self._network.objective else "again")
         if self._network.config.formulas:
@@ -61,11 +70,13 @@ class Points:
         if stage == "a":
             return self._activation(layer)
         if stage != "z":
-            return Point(stage)
+            return Point(_stage_name(layer, stage), stage if layer.kind == "formulas" else None)
         if layer.kind == "rnn":
             return Point("rnn" if value.indices[0] > 1 else "rnn_start")
-        if layer.kind == "layernorm":
+        if layer.kind in ("layernorm", "batchnorm"):
             return Point("gain" if layer.parameters else "normal")
+        if layer.kind == "formulas":
+            return Point("own_stage", layer.number)
         if layer.kind == "attention":
             return Point("mix")
         return Point("prediction" if value.role == "yhat" and layer.kind == "dense" else layer.kind)
@@ -93,14 +104,16 @@ class Points:
             return self._parameter(gradient, about)
         if about in (DATA_LOSS, PENALTY):
             return Point("seed")
+        if about in self._losses:
+            return Point("sample_seed")
         if set(equation.via) <= self._losses and equation.via:
             return Point("first_gradient")
         layer, stage = self._stages.get(about, (None, ""))
         inner = stage if layer and stage in layer.inner else ""
         if gradient.role == "share" or not equation.via:
             return Point("share" if equation.via else "meeting", inner)
-        if inner:
-            return Point(f"back_{inner}")
+        if layer and inner:
+            return Point(f"back_{_stage_name(layer, inner)}")
         return self._through(about, equation.via) if equation.via[0] in self._stages else Point("")
 
     def _through(self, about: Variable, via: tuple[Variable, ...]) -> Point:
@@ -113,13 +126,13 @@ class Points:
             return Point("back_skip" if layer.skipped else "back_last_state")
         if layer.kind == "rnn" and about in layer.activations:
             return Point("through_time")
-        if layer.kind in ("conv", "maxpool", "avgpool", "flatten"):
+        if layer.kind in ("conv", "maxpool", "avgpool", "flatten", "dropout"):
             return Point(f"back_{layer.kind}")
         return Point("back_paths" if len(via) > 1 else "back_path")
 
     def _parameter(self, gradient: Variable, parameter: Variable) -> Point:
         via = self._equations[gradient].via
-        if self._network.config.batch and not gradient.sample:
+        if self._network.config.separates_samples and not gradient.sample:
             return Point("penalised" if PENALTY in via else "combine")
         is_first = parameter.layer == self._first
         if PENALTY in via:
@@ -129,7 +142,7 @@ class Points:
         kind = self._network.layers[parameter.layer - 1].kind
         if kind in ("conv", "rnn"):
             return Point(f"{kind}_weight", (is_first, parameter.role))
-        if kind != "dense":
+        if kind != "dense" or self._network.config.mixes_samples:
             return Point("shared_weight", (is_first, kind))
         is_deep = is_first and any(layer.trained for layer in self._network.layers[self._first :])
         return Point("first_weight" if is_deep else "weight")

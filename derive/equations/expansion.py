@@ -11,18 +11,34 @@ from derive.arrays.nested import places
 from derive.arrays.parts import Masked
 from derive.arrays.reductions import Softmax
 from derive.arrays.squares import Inverse
-from derive.config.model import PARAMETER_KEYS
+from derive.config.model import GATE_ROLES, PARAMETER_KEYS
 from derive.equations.activations import elementwise, softmax_forms
 from derive.equations.form import Form, Local
 from derive.equations.formulas import Term, renumbered, term_form
-from derive.equations.variable import L2, Variable, Vector
+from derive.equations.variable import DATA_LOSS, L2, LOSS, PENALTY, Variable, Vector
 
-_SHARED = (*PARAMETER_KEYS, "variable", L2.role)  # by all samples
+OF_THE_BATCH = ("batch_mean", "batch_variance")  # the stages that are worked once, from all the samples
+_SHARED = {
+    *PARAMETER_KEYS,
+    *GATE_ROLES,
+    *OF_THE_BATCH,
+    "variable",
+    "first_state",
+    "first_cell",
+    *(v.role for v in (L2, LOSS, DATA_LOSS, PENALTY)),
+}
 _ZERO = ("number", Fraction(0))
 
 
+def is_shared(name: Named) -> bool:
+    """By all samples."""
+    return name.role in _SHARED
+
+
 def whole_of(name: Named, sample: int = 0) -> Variable:
-    return Variable(name.role, name.layer, (), 0 if name.role in _SHARED else sample, name=name.name)
+    return Variable(
+        name.role, name.layer, (), 0 if is_shared(name) else name.sample or sample, name=name.name
+    )
 
 
 def entries_of(name: Named, sample: int = 0) -> Vector:

@@ -12,7 +12,7 @@ from derive.config.kinds import layers_of
 from derive.config.kinds.stages import Stages
 from derive.config.model import Config, LayerConfig
 from derive.equations.equation import Equation, Sheet
-from derive.equations.expansion import Terms, entries_of, outlines
+from derive.equations.expansion import OF_THE_BATCH, Terms, entries_of, outlines
 from derive.equations.variable import Vector, rows
 
 
@@ -29,6 +29,7 @@ class Layer:
     skipped: Vector
     outputs: Vector
     inner: dict[str, Vector] = field(default_factory=dict)  # the stages before the sums, by role or name
+    givens: tuple[Vector, ...] = ()  # what is neither trained nor worked out, such as a mask
 
     @property
     def kind(self) -> str:
@@ -53,7 +54,7 @@ class Layer:
 
     @property
     def biases(self) -> Vector:
-        return self.bias + self.recurrent_bias
+        return tuple(p for p in chain(*self.parameters.values()) if p.is_bias)
 
     @cached_property
     def trained(self) -> Vector:
@@ -74,7 +75,7 @@ class Layer:
     @property
     def recurs(self) -> bool:
         """Whether its outputs also feed its own later time steps."""
-        return self.kind == "rnn" and self.outputs == self.activations
+        return self.spec.is_recurrent and self.outputs == self.activations
 
     @property
     def steps(self) -> int:
@@ -135,14 +136,26 @@ class Layers:
 
     def write(self, sample: int) -> list[Layer]:
         self._writer.write(self._sheet, sample)
-        return list(map(self._layer, self.stages))
+        return [self._layer(stages, sample) for stages in self.stages]
 
-    def _layer(self, stages: Stages) -> Layer:
+    def in_turn(self, equations: Sequence[Equation]) -> list[Equation]:
+        """In an order in which all the samples reach a stage of the batch before it is worked."""
+        turns, turn = {}, 0
+        for name, *_ in self.definitions:
+            turn += name.role in OF_THE_BATCH
+            turns[name.role, name.layer, name.name] = turn
+            turn += name.role in OF_THE_BATCH
+        once = {equation.variable: equation for equation in equations}
+        return [once[v] for v in sorted(once, key=lambda v: turns.get((v.role, v.layer, v.name), turn))]
+
+    def _layer(self, stages: Stages, sample: int) -> Layer:
         sheet, entries = self._sheet, self._writer.entries
         parameters = {key: entries(name) for key, name in stages.parameters.items()}
         for key, values in stages.spec.arrays.items():
             if parameters[key][0] not in sheet.givens:
                 sheet.give(parameters[key], flat(values))
+        for name, for_each_sample in stages.givens.items():
+            sheet.give(entries(name), flat(for_each_sample[max(sample, 1) - 1]))
         for stage, aliases in stages.aliases.items():
             for variable, *others in zip(*map(entries, (stage, *aliases)), strict=True):
                 sheet.aliases[variable] = others
@@ -162,6 +175,7 @@ class Layers:
             skipped,
             outputs,
             inner,
+            tuple(map(entries, stages.givens)),
         )
 
 

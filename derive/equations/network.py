@@ -15,6 +15,7 @@ from derive.equations.layers import Graph, Layer, Layers
 from derive.equations.losses import PARTNERS, loss_form, penalty_form, reduction_form
 from derive.equations.optimizers import update
 from derive.equations.reverse import Path, reverse
+from derive.equations.statistics import update_statistics
 from derive.equations.variable import (
     DATA_LOSS,
     L2,
@@ -71,6 +72,8 @@ class Network:
             self.stages, self.definitions = layers.stages, layers.definitions
             self.given_arrays = [self.stages[0].x, *(p for k in self.stages for p in k.parameters.values())]
             self.samples = [self._sample(sheet, layers, row) for row in range(len(config.input))]
+            if config.mixes_samples:
+                sheet.equations = layers.in_turn(sheet.equations)
         if config.in_symbols and not config.letters:
             name_lengths(self.given_arrays, self.definitions)
         self.layers = self.samples[0].layers
@@ -78,9 +81,10 @@ class Network:
         self.penalised = tuple(p for p in self.parameters if config.l2 and (config.l2_bias or not p.is_bias))
         closing = self._objective(sheet)
         self.forward, sheet.equations = sheet.equations, []
-        self.backward = list(self._batch_backward(closing) if config.batch else self._backward(closing))
+        self.backward = list(self._batch_backward(closing) if config.separates_samples else self._backward())
         self.backward += self._shortcuts()
         self.updated = update(sheet, config.optimizer, self.parameters, self.objective)
+        self.statistics = update_statistics(sheet, self.layers, len(self.samples))
         self.update = sheet.equations
 
     @property
@@ -107,7 +111,8 @@ class Network:
         loss = Variable("loss", sample=number) if number else self.data_loss
         sheet.write(loss, loss_form(config.loss, len(outputs), bool(targets)), *outputs, *targets)
         equations.append(sheet.equations[-1])
-        return Sample(number, inputs, targets, layers, errors, loss, equations, loss if number else LOSS)
+        objective = loss if config.separates_samples else LOSS
+        return Sample(number, inputs, targets, layers, errors, loss, equations, objective)
 
     def _objective(self, sheet: Sheet) -> list[Equation]:
         config, first = self.config, len(sheet.equations)
@@ -120,9 +125,12 @@ class Network:
             sheet.write(LOSS, total(2), DATA_LOSS, PENALTY)
         return sheet.equations[first:]
 
-    def _backward(self, closing: list[Equation]) -> Iterator[Equation]:
-        sample = self.samples[0]
-        return reverse([*sample.equations, *closing], self.objective, (*self.parameters, *sample.inputs))
+    def _backward(self) -> Iterator[Equation]:
+        """One pass, through all the samples that there are."""
+        errors = {error for sample in self.samples for error in sample.errors}
+        inputs = (entry for sample in self.samples for entry in sample.inputs)
+        used = [equation for equation in self.forward if equation.variable not in errors]
+        return reverse(used, self.objective, (*self.parameters, *inputs))
 
     def _batch_backward(self, closing: list[Equation]) -> Iterator[Equation]:
         """Each sample's own gradient first. The reduction is linear, so it combines these too."""
@@ -153,7 +161,8 @@ class Network:
         config = self.config
         if not config.layers or PARTNERS.get(config.loss) != config.layers[-1].activation:
             return False
-        if config.layers[-1].type == "rnn":  # Its sums also reach the loss through later states.
+        # A recurrent layer's sums also reach the loss through later states, and mixed samples have a mean.
+        if config.layers[-1].is_recurrent or config.mixes_samples:
             return False
         targets = (row for sample in self.samples for row in rows(sample.targets))
         return config.loss == "bce" or all(sum(map(self.givens.__getitem__, row)) == 1 for row in targets)
@@ -170,7 +179,7 @@ class Network:
 
     @cached_property
     def works_second_step(self) -> bool:
-        return self.config.steps > 1 and self.carried != self.parameters
+        return self.config.steps > 1 and self.config.optimizer.name != "sgd"
 
     @cached_property
     def equations(self) -> list[Equation]:

@@ -6,8 +6,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from derive.arrays.nested import Shape, places
-from derive.config.model import BIAS_KEYS
+from derive.config.model import BIAS_ROLES
 
+ANY_SAMPLE = -1  # printed as a letter, in a sum over the samples
 DERIVATIVES = ("gradient", "slope", "share", "shortcut")
 
 
@@ -39,7 +40,7 @@ class Variable(NamedTuple):
 
     @property
     def is_bias(self) -> bool:
-        return self.role in BIAS_KEYS
+        return self.role in BIAS_ROLES
 
     @property
     def whole(self) -> Variable:

@@ -1,9 +1,12 @@
 """What the book holds and what it leaves out, so that no sentence promises more."""
 
 from collections.abc import Iterable, Sized
+from itertools import chain
 from typing import NamedTuple
 
+from derive.equations.layers import Layer
 from derive.equations.network import Sample
+from derive.equations.variable import Vector
 from derive.facts.topic import Topic
 
 NAMED_IN_FULL, NAMED_OF_MANY = 6, 4  # items of a list in a sentence
@@ -27,6 +30,11 @@ class Contents(Topic):
     @property
     def samples_given(self) -> list[Sample]:
         return self.network.samples[:SAMPLES_GIVEN]
+
+    def layer_givens(self, layer: Layer) -> list[Vector]:
+        """Its first state, or each sample's mask."""
+        of_each = (sample.layers[layer.number - 1].givens for sample in self.network.samples)
+        return list(dict.fromkeys(chain(*of_each)))
 
     def leaves_out(self, shown: Sized, whole: Sized) -> bool:
         return len(shown) < len(whole)

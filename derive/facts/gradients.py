@@ -137,7 +137,7 @@ class Gradients(Topic):
 
     def data_part(self, parameter: Variable) -> Variable | None:
         """The gradient without the penalty. None for a parameter that no sample reaches."""
-        if self.config.batch:
+        if self.config.separates_samples:
             return self.gradient(parameter, self.network.data_loss)
         if parameter not in self._penalised:
             return self.gradient(parameter)

@@ -25,7 +25,9 @@ class LayerFacts(Topic):
 
         # Its shape
         self.is_dense = layer.kind == "dense"
-        self.runs_in_time = layer.kind == "rnn"
+        self.runs_in_time = spec.is_recurrent
+        self.has_gates = bool(spec.gates)
+        self.starts_from_zero = not any((*spec.initial_state, *spec.initial_cell))
         self.keeps_last_state = spec.output == "last"
         self.has_rows = len(layer.sums[0].indices) > 1
         self.has_several_units = len(layer.sums) > 1
@@ -69,7 +71,7 @@ class LayerFacts(Topic):
 
     @property
     def has_penalty_path(self) -> bool:
-        return not self.config.batch and self._layer.trained[0] in self.network.penalised
+        return not self.config.separates_samples and self._layer.trained[0] in self.network.penalised
 
     @property
     def has_extra_paths(self) -> bool:

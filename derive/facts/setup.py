@@ -8,7 +8,7 @@ from derive.equations.variable import Variable
 from derive.facts.topic import Topic
 from derive.values.derivation import Derivation
 
-ON_SEQUENCES = ("rnn", "attention")
+ON_SEQUENCES = ("rnn", "lstm", "gru", "attention")
 WITH_MATRICES = ("dense", "rows", *ON_SEQUENCES)
 SUMMING = ("conv", *WITH_MATRICES)
 
@@ -26,6 +26,7 @@ class Setup(Topic):
 
         # The task
         self.is_batch = config.batch
+        self.mixes_samples, self.separates_samples = config.mixes_samples, config.separates_samples
         self.averages_samples = len(samples) > 1 and config.reduction == "mean"
         self.has_targets = bool(samples[0].targets)
         self.has_several_outputs = len(samples[0].outputs) > 1
@@ -41,7 +42,7 @@ class Setup(Topic):
 
         # The penalty. In a batch, it joins the gradients only once the samples are combined.
         self.has_penalty = bool(config.l2)
-        self.has_penalty_path = self.has_penalty and not config.batch
+        self.has_penalty_path = self.has_penalty and not config.separates_samples
         self.has_layers = bool(self.config.layers)
         self.penalises_biases = any(parameter.is_bias for parameter in self.network.penalised)
         self.has_objective = self.has_penalty or bool(config.formulas)  # that is not simply the loss

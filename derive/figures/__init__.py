@@ -10,6 +10,7 @@ from derive.facts import Facts
 from derive.figures.circuit import Circuit
 from derive.figures.drawing import Drawing
 from derive.figures.graph import Graph
+from derive.figures.memory import memory
 from derive.figures.network import Diagram
 from derive.figures.plot import Plot
 from derive.figures.spread import spread
@@ -50,6 +51,8 @@ class Figures:
         working, layer = self._working, self._working.derivation.network.layers[int(number) - 1]
         if layer.kind == "rnn":
             return Panels(unrolled(working, layer, bool(back)))
+        if layer.spec.gates:
+            return Panels(memory(working, layer, bool(back)))
         if layer.kind == "layernorm":
             return Panels(spread(working, layer))
         windows = Windows(working, layer)

@@ -13,7 +13,15 @@ BETWEEN = 14
 LANE = 8
 HEIGHT = 520
 ROOM = 270  # for a layer's grids
-_NAMES = {"layernorm": "LayerNorm", "rnn": "RNN", "maxpool": "MaxPool", "avgpool": "AvgPool"}
+_NAMES = {
+    "layernorm": "LayerNorm",
+    "batchnorm": "BatchNorm",
+    "rnn": "RNN",
+    "lstm": "LSTM",
+    "gru": "GRU",
+    "maxpool": "MaxPool",
+    "avgpool": "AvgPool",
+}
 
 
 def box_name(layer: int) -> str:

@@ -173,7 +173,7 @@ class Questions:
         layers = self._network.layers
         if subject.role not in ("z", "a", "h", "yhat"):
             return False
-        return layers[subject.layer - 1].kind == "rnn"  # ŷ has no number, and is the last layer's.
+        return layers[subject.layer - 1].spec.is_recurrent  # ŷ has no number, and is the last layer's.
 
     def working(self, asked: Iterable[Variable], known: Iterable[Variable] = ()) -> dict[str, list[Variable]]:
         """All that must be worked out to answer, by part. ReLU's slope and Adam's count need no line."""

@@ -92,7 +92,8 @@ class ArrayDerivation:
         self.objective = self.definitions[-1].name
         # A frozen bias has no gradient.
         given = [array for array in network.given_arrays if any(self._unrounded.variables(array.gradient))]
-        self.gradients = gradients(self.definitions, given)
+        samples = len(network.samples) if derivation.config.mixes_samples else 1
+        self.gradients = gradients(self.definitions, given, samples)
         self.undefined: set[Named] = (
             set()
         )  # where a formula has no value at these numbers, though the gradient has

@@ -48,7 +48,7 @@ class Links:
     def _objectives(self) -> set[Variable]:
         """A batch has gradients of each sample's loss, and of their mean or sum."""
         network = self._network
-        of_batch = [network.data_loss] if network.config.batch else []
+        of_batch = [network.data_loss] if network.config.separates_samples else []
         return {network.objective, *of_batch, *(sample.objective for sample in network.samples)}
 
     def derivative(self, top: Variable, bottom: Variable) -> Variable | None:

@@ -4,6 +4,7 @@ Matrix notation has room for two axes. Any others get indices, as do these where
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, count
 from math import prod
 
@@ -23,12 +24,13 @@ from derive.arrays.grids import Convolved, Flipped, Pooled, Repeated, Spaced, Wi
 from derive.arrays.parts import Diagonal, Expanded, Flattened, Joined, Masked, Picked, Reshaped, Sliced, Unit
 from derive.arrays.products import Product, as_matrices
 from derive.arrays.reductions import Count, Reduced, Softmax
+from derive.arrays.samples import OverSamples
 from derive.arrays.sizes import end_to_end, letter_of
 from derive.arrays.squares import Determinant, Inverse
 from derive.calculus.algebra import as_form
 from derive.equations.expansion import whole_of
 from derive.equations.network import Sample
-from derive.equations.variable import Variable
+from derive.equations.variable import ANY_SAMPLE, Variable
 from derive.maths import tree
 from derive.maths.tree import (
     COMMA,
@@ -113,6 +115,9 @@ class ArraySymbols:
                 return self._product(array, at)
             case Reduced():
                 return self._reduced(array, at)
+            case OverSamples(_, name, count):
+                total = self._summed(["n"], self._piece(array.of_sample(ANY_SAMPLE), at))
+                return _shared(numeral(count), total) if name == "mean" else total
             case Softmax():
                 return self._softmax(array, at)
             case Convolved():
@@ -160,7 +165,7 @@ class ArraySymbols:
         ):
             # A bias that all units share is a number.
             indices, is_array = [self._index(1)], False
-        if name.is_gradient and name.subject.whole == self._delta:
+        if name.is_gradient and replace(name.subject.whole, sample=0) == self._delta:
             delta = Variable("delta", variable.layer or self._last_layer, sample=variable.sample)
             return Piece(self._notation.part(delta, indices, None in at), is_array=None in at)
         symbol = self._notation.part(variable, indices, is_array)

@@ -1,5 +1,6 @@
 """How much is worked in full. A larger network works a few representative units and tabulates the rest."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
@@ -17,7 +18,7 @@ SAMPLES_UP_TO = 2
 UPDATE_LINES = 65
 UNITS, WEIGHTS = 2, 2  # of each layer, and of each of those units
 # Other kinds of layer show every stage as a matrix, so they work all their entries only up to these counts.
-ENTRIES = {"conv": 4, "maxpool": 4, "avgpool": 4, "rnn": 8, "graph": 200}
+ENTRIES = {"conv": 4, "maxpool": 4, "avgpool": 4, "rnn": 8, "lstm": 3, "gru": 3, "graph": 200}
 PARAMETERS = {"rnn": 12, "graph": 60}
 SLOPES = 3  # worked before one gradient
 GRID = 16  # rows and columns of a weight matrix
@@ -29,6 +30,7 @@ class Detail:
         self.derivation, network = derivation, derivation.network
         self._asked = derivation.config.detail == "full"
         few = self._asked or len(network.samples) <= SAMPLES_UP_TO
+        few &= not derivation.config.mixes_samples  # Then the first one's working takes in the others.
         self.samples = network.samples if few else network.samples[:1]
         self._small = self._asked or len(network.parameters) <= ALL_UP_TO
         self._all_updates = self._asked or sum(map(len, network.updated.values())) <= UPDATE_LINES
@@ -48,7 +50,7 @@ class Detail:
         ):
             return list(range(len(sums)))
         width = sums[-1].indices[-1]
-        if layer.kind == "rnn":  # one unit, at the first two time steps and the last
+        if layer.spec.is_recurrent:  # one unit, at the first two time steps and the last
             return sorted({0, min(width, len(sums) - width), len(sums) - width})
         if layer.kind in ("rows", "attention", "layernorm"):
             return list(range(len(sums) - width, len(sums)))[:UNITS]
@@ -66,19 +68,30 @@ class Detail:
             )
         if stage[0].role in ("mean", "variance"):
             return stage[-1:]
-        if len(stage) == len(layer.sums) and stage[0].role not in layer.inner:
+        if len(stage) == len(layer.sums) and (layer.spec.is_recurrent or stage[0].role not in layer.inner):
             return tuple(stage[unit] for unit in self.units(layer))
         return rows(stage)[-1][:UNITS]
 
     def few(self, layer: Layer, stage: Vector) -> Vector:
         """On the way back, where one entry of a stage may take several lines."""
         entries = self.of(layer, stage)
-        return entries if self._asked or layer.kind in ("rnn", "graph") else entries[-1:]
+        return entries if self._asked or layer.spec.is_recurrent or layer.kind == "graph" else entries[-1:]
 
     def jacobian(self, layer: Layer) -> list[Vector]:
         """Of a softmax: each output's slopes."""
         rows = (tuple(slope(layer.activations[unit], z) for z in layer.sums) for unit in self.units(layer))
         return [self.of(layer, row) for row in rows]
+
+    def time_steps(self, layer: Layer, backward: bool = False) -> list[tuple[int, list[Variable]]]:
+        """Each step that is followed, with the entries of each of its stages, in the order of working."""
+        stages = [stage for stage in layer.stages if len(stage[0].indices) == 2]
+        if layer.skipped and layer.spec.output == "all":
+            stages.pop()
+        steps: dict[int, list[Variable]] = defaultdict(list)
+        for stage in reversed(stages) if backward else stages:
+            for unit in self.units(layer):
+                steps[stage[unit].indices[0]].append(stage[unit])
+        return sorted(steps.items(), reverse=backward)
 
     def in_order(self, variables: Iterable[Variable]) -> list[Variable]:
         """As the forward pass works them, so that a state comes before the next time step's sums."""

@@ -5,11 +5,12 @@ from typing import cast
 
 from sympy import Add, Mul, collect
 
-from derive.arrays.expression import Array, Definition, Named, named, names_in
+from derive.arrays.expression import Array, Definition, Function, Named, named, names_in
 from derive.arrays.grids import Convolved, Pooled
 from derive.arrays.products import weighted
 from derive.arrays.reductions import Reduced, reduced, softmax
 from derive.calculus.objective import loss_of, penalised_loss, penalty_of, targets_of
+from derive.config.kinds.stages import Stages
 from derive.equations.expansion import Terms, outlines
 from derive.equations.form import slot
 from derive.equations.layers import Layer
@@ -43,7 +44,7 @@ class Formulas:
         stages = self._network.stages[layer.number - 1]
         if stages.any_step:
             handed_on = [one for one in stages.definitions if not one.name.at]
-            return [_in_one(stages.any_step), *handed_on]
+            return [*_any_step(stages), *handed_on]
         last = [
             one for one in stages.definitions if one.name in (stages.sums, stages.activations, stages.outputs)
         ]
@@ -56,7 +57,7 @@ class Formulas:
         """For a concept card: of any layer of this kind, up to its sums."""
         stages = self._network.stages[layer.number - 1]
         if stages.any_step:
-            lines, result = [_in_one(stages.any_step)], {stages.activations: "h"}
+            lines, result = _any_step(stages), {stages.activations: "h"}
         else:
             later = {stages.activations, stages.outputs} - {stages.sums}
             lines = [one for one in stages.definitions if names_in(one.formula) and one.name not in later]
@@ -71,7 +72,7 @@ class Formulas:
         by_entries = any(
             isinstance(part, Convolved | Pooled | Reduced) for line in lines for part in line.formula.walk()
         )
-        if not by_entries:
+        if not (by_entries or stages.any_step):
             from_input = [line for line in lines[:-1] if stages.x in names_in(line.formula)]
             lines = [*from_input, _in_one([line for line in lines if line not in from_input])]
         return [
@@ -159,6 +160,14 @@ class Formulas:
             EQUAL,
             *Symbols(operands).print(equation.form.expr),
         )
+
+
+def _any_step(stages: Stages) -> list[Definition]:
+    """With each weighted sum written into the activation that it goes through."""
+    lines = stages.any_step
+    sums = {one.formula.operands[0] for one in lines if isinstance(one.formula, Function)}
+    swaps: dict[Array, Array] = {one.name: one.formula for one in lines if one.name in sums}
+    return [Definition(one.name, one.formula.swapped(swaps)) for one in lines if one.name not in sums]
 
 
 def _in_one(definitions: list[Definition]) -> Definition:

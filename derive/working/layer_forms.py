@@ -16,11 +16,13 @@ class LayerForms:
     def __init__(self, working: Working, sample: Sample, layer: Layer) -> None:
         self._arrays, self._layer = working.arrays, layer
         self._stages = stages = working.derivation.network.stages[layer.number - 1]
-        has_delta = layer.kind == "dense" or stages.sums != stages.activations or bool(stages.any_step)
+        has_delta = layer.kind == "dense" or stages.sums != stages.activations or layer.kind == "rnn"
         self._forms = MatrixForms(working, sample, stages.sums if has_delta else None)
         self._plain = MatrixForms(working, sample)
         inner = {name.name or name.role: name.whole for name, *_ in stages.definitions}
         self._names = {"z": stages.sums, "a": stages.activations, "h": stages.outputs}
+        self._rows = [name for name, *_ in stages.definitions if name.at]
+        self._most_steps = 1 if layer.inner else MOST_SLABS  # Gates take many lines for each step.
         self._inner = {key: inner[key] for key in layer.inner}
 
     def _says_more(self, *names: Named) -> bool:
@@ -29,6 +31,12 @@ class LayerForms:
 
     def forward(self, role: str = "z") -> list[Line]:
         return self._forward(self._names[role])
+
+    def in_time(self) -> list[Line]:
+        """Each stage of the first time steps."""
+        return [
+            line for row in self._rows if int(row.at[0]) <= self._most_steps for line in self._forward(row)
+        ]
 
     def inner(self, key: str) -> list[Line]:
         return self._forward(self._inner[key])
@@ -44,17 +52,15 @@ class LayerForms:
         return [line for name in wanted for line in self._forms.gradients(name)]
 
     def delta(self) -> list[Line]:
-        """The gradient at the sums. In time, that at each state comes before it."""
-        sums, states = self._stages.sums, self._stages.activations
+        """The gradient at the sums. In time, that at each stage of the last steps."""
+        sums = self._stages.sums
         if not self._says_more():
             return []
         if self._stages.any_step:
-            rows = [
-                row
-                for time in range(sums.shape[0], 0, -1)[:MOST_SLABS]
-                for row in (states.row(time), sums.row(time))
-            ]
-            return [line for row in dict.fromkeys(rows) for line in self._forms.gradients(row)]
+            rows = (
+                name for name in reversed(self._rows) if sums.shape[0] - int(name.at[0]) < self._most_steps
+            )
+            return [line for row in rows for line in self._forms.gradients(row)]
         if sums != self._stages.outputs:
             return self._forms.gradients(sums)
         # It was worked with the next layer, and only gets its new name.

@@ -7,9 +7,9 @@ from math import prod
 
 from derive.arrays.expression import Named
 from derive.arrays.sizes import written
-from derive.config.model import Config
+from derive.config.model import GATE_KEYS, GATE_ROLES, GATES, Config
 from derive.config.symbols import HAT, LETTERS, PRESETS, name_parts
-from derive.equations.variable import DERIVATIVES, Variable
+from derive.equations.variable import ANY_SAMPLE, DERIVATIVES, Variable
 from derive.maths import tree
 from derive.maths.read import read
 from derive.maths.tree import Fraction, Row, Token, bracketed, mark, numeral, scripted, word
@@ -22,10 +22,18 @@ _BETAS = {f"beta{n}": scripted((Token("letter", "β"),), below=numeral(n)) for n
 _INNER = {
     **{"U": "U", "query": "Q", "key": "K", "value": "V", "score": "S", "attention": "P", "scale": "c"},
     **{"mean": "μ", "centred": "d", "variance": "v", "normal": "n", "epsilon": "ε"},
+    **{"input_gate": "i", "forget_gate": "f", "candidate": "g", "output_gate": "o", "cell": "c"},
+    **{"reset_gate": "r", "update_gate": "u", "recalled": "e", "mask": "M", "rate": "p"},
 }
 _MARKS = {"Wq": "Q", "Wk": "K", "Wv": "V", "bh": "h"}  # raised beside the letter of the weights or the bias
+_MARKS |= {role: role[1:] for role in GATE_ROLES}
+# These take another role's letter, with or without a mark.
+_LIKE = {"first_state": "h", "first_cell": "cell", "batch_mean": "mean", "batch_variance": "variance"}
+_LIKE |= {"running_mean": "mean", "running_variance": "variance"}
+_RAISED = {"running_mean": word("run"), "running_variance": word("run")}
+_SUMS = {f"{gate.removesuffix('_gate')}_sum": gate for gates in GATES.values() for gate in gates}
 _NUMBERS = (  # never bold
-    *("L", "loss", "data_loss", "penalty", "lr", "l2", "scale", "epsilon", "mhat", "vhat"),
+    *("L", "loss", "data_loss", "penalty", "lr", "l2", "scale", "epsilon", "rate", "mhat", "vhat"),
     *_OPTIMIZER,
     *_BETAS,
 )
@@ -34,6 +42,10 @@ _BROUGHT = {
     "rmsprop": ("mean_square", "alpha", "eps"),
     "adam": ("m", "v", "eps", "t"),
     "rnn": ("U",),
+    "lstm": ("U", *GATES["lstm"], "cell"),
+    "gru": ("U", *GATES["gru"], "recalled"),
+    "dropout": ("mask", "rate"),
+    "batchnorm": ("mean", "centred", "variance", "normal", "epsilon"),
     "attention": ("query", "key", "value", "score", "attention", "scale"),
     "layernorm": ("mean", "centred", "variance", "normal", "epsilon"),
 }
@@ -82,10 +94,10 @@ def length(size: int, as_factor: bool = False) -> Row:
     return bracketed(row) if as_factor and len(row) > 1 else row
 
 
-def _index(pattern: str, number: int) -> Row:
+def _index(pattern: str, index: Row) -> Row:
     """`pattern` is a preset's, such as `({})`."""
     opening, closing = pattern.split("{}")
-    return bracketed(numeral(number), opening + closing) if opening else numeral(number)
+    return bracketed(index, opening + closing) if opening else index
 
 
 def _printed_index(index: str | None) -> Row:
@@ -103,11 +115,12 @@ def _letters(config: Config, arrays: Sequence[Named]) -> dict[str, str]:
     roles += ("velocity", "momentum") if config.optimizer.momentum else ()
     for kind in (config.optimizer.name, *dict.fromkeys(layer.type for layer in config.layers)):
         roles += _BROUGHT.get(kind, ())
-    for role in roles:
+    for role in dict.fromkeys(roles):
         letters[role] = next((c for c in (letters[role], *_SPARE) if c not in taken), letters[role])
         taken.add(letters[role])
     same = {"loss": letters["data_loss"], "mhat": letters["m"] + HAT, "vhat": letters["v"] + HAT}
-    return letters | same | {role: letters[role[0]] for role in _MARKS}
+    like = _LIKE | {role: role[0] for role in _MARKS} | dict.fromkeys(_SUMS, "z")
+    return letters | same | {role: letters[other] for role, other in like.items()}
 
 
 class Notation:
@@ -117,6 +130,13 @@ class Notation:
         letters = _letters(config, arrays)
         self.letters = {role: _letter(letter) for role, letter in letters.items()} | _BETAS
         self.bold = {role: _letter(letter, bold=True) for role, letter in letters.items()}
+        self._marks = {role: tuple(chain(*map(_letter, marks))) for role, marks in _MARKS.items()} | _RAISED
+        # A gate's sums and parameters are marked with the letter that the gate itself prints as.
+        self._marks |= {role: self.letters[gate] for role, gate in _SUMS.items()}
+        for gate, letter in chain(*(gates.items() for gates in GATES.values())):
+            self._marks |= {
+                role + letter: _letter("h") * (role == "bh") + self.letters[gate] for role in GATE_KEYS
+            }
         self._base, self._layers = style.index_base, config.layers
         sides = chain.from_iterable(array.shape for array in arrays)
         self._arrays = {(array.name or array.role, array.layer) for array in arrays if array.rank}
@@ -153,6 +173,8 @@ class Notation:
 
     def part(self, variable: Variable, indices: Sequence[str | None], is_array: bool) -> Row:
         """Of an array, by indices as they are printed. They may be letters, and None takes a whole axis."""
+        if variable.role in ("first_state", "first_cell"):  # They stand before the first time step.
+            indices = [str(self.unit(0)), *indices]
         below = () if self._is_lone(variable) else self.indices(indices)
         if not variable.name:
             letters = self.bold if is_array and not self._is_lone(variable) else self.letters
@@ -169,11 +191,12 @@ class Notation:
 
     def _indexed(self, letter: Row, variable: Variable, below: Row = ()) -> Row:
         """`letter` with the variable's layer and sample. A plus stands for each update."""
-        above = _letter(_MARKS[variable.role]) if variable.role in _MARKS else ()
+        above = self._marks.get(variable.role, ())
         if variable.layer:
-            above += _index(self._preset.layer, self.layer(variable.layer))
+            above += _index(self._preset.layer, numeral(self.layer(variable.layer)))
         if variable.sample:
-            above += _index(self._preset.sample, self.unit(variable.sample))
+            sample = _letter("n") if variable.sample == ANY_SAMPLE else numeral(self.unit(variable.sample))
+            above += _index(self._preset.sample, sample)
         above += (mark("+"),) * variable.step if variable.step <= 3 else (mark("+"), *numeral(variable.step))
         return scripted(letter, above, below)
 
@@ -203,7 +226,7 @@ class Notation:
             return (*self.symbol(output), tree.MINUS, *self.symbol(target))
         if role == "t":
             return self.letters[role]
-        if variable.name or role in ("mean", "variance"):
+        if variable.name or _LIKE.get(role, role) in ("mean", "variance"):
             is_array = (variable.name or role, variable.layer) in self._arrays
         else:
             is_array = role not in _NUMBERS

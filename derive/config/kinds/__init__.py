@@ -12,7 +12,20 @@ from derive.arrays.expression import Function, Named, named
 from derive.arrays.nested import Shape
 from derive.config.array_formulas import formula_work, work_of
 from derive.config.keys import ACTIVATIONS
-from derive.config.kinds import attention, conv, dense, flatten, formulas, layernorm, pool, rnn
+from derive.config.kinds import (
+    attention,
+    batchnorm,
+    conv,
+    dense,
+    dropout,
+    flatten,
+    formulas,
+    gru,
+    layernorm,
+    lstm,
+    pool,
+    rnn,
+)
 from derive.config.kinds.stages import Stages, free
 from derive.config.model import Config, LayerConfig
 
@@ -23,15 +36,21 @@ KINDS: dict[str, ModuleType] = {
     "avgpool": pool,
     "flatten": flatten,
     "rnn": rnn,
+    "lstm": lstm,
+    "gru": gru,
     "attention": attention,
     "layernorm": layernorm,
+    "batchnorm": batchnorm,
+    "dropout": dropout,
     "formulas": formulas,
 }
 
 
-def stages_of(spec: LayerConfig, earlier: Sequence[Named], is_last: bool, unrolled: bool = True) -> Stages:
+def stages_of(
+    spec: LayerConfig, earlier: Sequence[Named], samples: int, is_last: bool, unrolled: bool = True
+) -> Stages:
     """`earlier` holds the input and each earlier layer's output."""
-    stages = Stages(spec, earlier, is_last, unrolled)
+    stages = Stages(spec, earlier, samples, is_last, unrolled)
     KINDS[spec.type].write(stages)
     return stages
 
@@ -39,15 +58,15 @@ def stages_of(spec: LayerConfig, earlier: Sequence[Named], is_last: bool, unroll
 def layers_of(config: Config) -> list[Stages]:
     earlier, layers = [named("x", free(config.shapes[0]))], []
     for spec in config.layers:
-        layers.append(stages_of(spec, earlier, is_last=len(earlier) == len(config.layers)))
+        layers.append(stages_of(spec, earlier, len(config.input), is_last=len(earlier) == len(config.layers)))
         earlier.append(layers[-1].outputs)
     return layers
 
 
-def outline(spec: LayerConfig, number: int, given: Shape) -> Stages:
+def outline(spec: LayerConfig, number: int, given: Shape, samples: int) -> Stages:
     """Enough to know a layer's shape and its work, before its biases and its skip have been checked."""
     bare = replace(spec, bias=(), recurrent_bias=(), residual=None)
-    return stages_of(bare, [named("x", given)] * number, is_last=False, unrolled=False)
+    return stages_of(bare, [named("x", given)] * number, samples, is_last=False, unrolled=False)
 
 
 def connections(stages: Stages) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from derive.arrays.expression import Array, Definition, Function, Named, Time, named
-from derive.arrays.nested import Shape, shape, sized
+from derive.arrays.nested import Nested, Shape, shape, sized
 from derive.arrays.reductions import softmax
 from derive.arrays.sizes import Size
 from derive.config.model import PARAMETER_KEYS, LayerConfig
@@ -27,13 +27,17 @@ class Stages:
     activations: Named
     outputs: Named
 
-    def __init__(self, spec: LayerConfig, earlier: Sequence[Named], is_last: bool, unrolled: bool) -> None:
+    def __init__(
+        self, spec: LayerConfig, earlier: Sequence[Named], samples: int, is_last: bool, unrolled: bool
+    ) -> None:
         self.spec, self.number, self.x = spec, len(earlier), earlier[-1]
         self.skipped = None if spec.residual is None else earlier[spec.residual]
         self.parameters: dict[str, Named] = {}  # by role, or by the lecturer's name
         for key, values in spec.arrays.items():
             role, name = ("variable", key) if spec.parameters else (key, "")
             self.parameters[key] = named(role, free(shape(values)), self.number, name)
+        self.samples = samples  # in the batch
+        self.givens: dict[Named, Sequence[Nested]] = {}  # numbers that are never trained, for each sample
         self.definitions: list[Definition] = []
         self.any_step: list[Definition] = []  # a recurrent layer's, with t for the time step
         self.aliases: dict[Named, list[Named]] = {}  # where stages coincide
@@ -46,6 +50,11 @@ class Stages:
     def stage(self, role: str, formula: Array) -> Named:
         """One that comes before the sums."""
         return self.define(named(role, formula.shape, self.number), formula)
+
+    def given(self, role: str, lengths: Shape, for_each_sample: Sequence[Nested]) -> Named:
+        name = named(role, lengths, self.number)
+        self.givens[name] = for_each_sample
+        return name
 
     def biased(self, formula: Array) -> Array:
         return formula + self.parameters["b"] if "b" in self.parameters else formula
