@@ -1,7 +1,7 @@
 """The formulas that the book states without numbers, printed from the same lines that it works."""
 
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 from sympy import Add, Mul, collect
 
@@ -25,6 +25,11 @@ from derive.working.notation import partial
 from derive.working.printers import Symbols
 
 MOST_LAYERS = 6  # in the flow from the input to the loss
+
+
+class CardFormulas(NamedTuple):
+    main: list[Row]
+    leading_up: list[Row]
 
 
 class Formulas:
@@ -53,7 +58,7 @@ class Formulas:
         ]
         return [*inner, _in_one(last)]
 
-    def kind(self, layer: Layer) -> list[Row]:
+    def kind(self, layer: Layer) -> CardFormulas:
         """For a concept card: of any layer of this kind, up to its sums."""
         stages = self._network.stages[layer.number - 1]
         if stages.any_step:
@@ -75,10 +80,14 @@ class Formulas:
         if not (by_entries or stages.any_step):
             from_input = [line for line in lines[:-1] if stages.x in names_in(line.formula)]
             lines = [*from_input, _in_one([line for line in lines if line not in from_input])]
-        return [
-            self.equation(cast(Named, swaps[name]), formula.swapped(swaps), by_entries)
-            for name, formula, *_ in lines
+        rows = [
+            self.equation(cast(Named, swaps[one.name]), one.formula.swapped(swaps), by_entries)
+            for one in lines
         ]
+        # A card's head has room for two. They are the last, but for any that still work on the input.
+        reads_input = len(lines) > 1 and stages.x in (name.whole for name in names_in(lines[-2].formula))
+        first = -1 if reads_input else -2
+        return CardFormulas(rows[first:], rows[:first])
 
     def flow(self) -> Row:
         stages = self._network.stages
