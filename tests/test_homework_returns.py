@@ -156,6 +156,12 @@ def test_microsofts_counter_is_not_a_student(mark, right):
     grades, said = mark("form.xlsx")
     assert grades == {"a@example.org": ("1", "3"), "b@example.org": ("2", "3")}
     assert said == "form.xlsx:4: 'a@example.org' made 2 attempts. This one, the last, is marked.\n"
+    untimed = [
+        ["L", "Variant", "Email", "ID"],
+        [right[1][1], 1, "a@example.org", 2],
+        [7, 1, "a@example.org", 1],
+    ]
+    assert mark(untimed)[0] == {"a@example.org": ("1", "1")}
 
 
 def test_googles_questions_may_be_sentences(mark, right):
@@ -218,6 +224,7 @@ def test_what_an_export_does_not_tell_is_refused_by_the_column_that_is_needed(ma
             [["Timestamp", "Email", "学号", "卷号", "L"], *([day, a, "7", 1, 1] for a in "ab")],
             "another account",
         ),
+        ([["Timestamp", "Email", "Variant", "L"], [day, "a", 1, "(0.5)"]], "accountant's negative"),
         ([["student", "variant", "Q1"], ["S01", 1, 1]], "no column answers a question"),
     ]:
         grades, said = mark(rows)

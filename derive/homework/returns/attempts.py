@@ -122,10 +122,21 @@ def _student(attempt: Attempt, expected: Expected, remarks: list[Fault]) -> Stud
     for name, cell in answers.items():
         if cell.kind != "typed":
             check_answer(cell)
+            if not asks_formula(name):
+                _check_sign(cell)
         claim = student.claims[name] = typed_claim(cell.text, student.variant, name, expected)
         if claim.value is None and not asks_formula(name):
             remarks.append(cell.fault(f"{quoted(cell.text)} is not a number, so it counts as wrong."))
     return student
+
+
+def _check_sign(cell: Cell) -> None:
+    """A spreadsheet may have written −0.5 as (0.5)."""
+    try:
+        read_claim(cell.text)
+    except Ambiguous as error:
+        if len(error.readings) == 1:
+            raise Refusal(cell.fault(str(error))) from None
 
 
 def typed_claim(text: str, variant: int, name: str, expected: Expected) -> Claim:

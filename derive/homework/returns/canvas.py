@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from itertools import pairwise
 
 from derive.homework.returns.attempts import Attempt, Expected, columns_of
 from derive.homework.returns.forms import Questions
@@ -18,7 +17,6 @@ _COLUMNS = {
     "attempt": ("尝试",),
 }
 _QUESTION = re.compile(r"(?s)\d+: ?(.*)")
-_POINTS = re.compile(r"(?:\d+(?:[.,]\d+)?)?")
 
 
 def is_export(table: Table) -> bool:
@@ -56,11 +54,7 @@ def attempts(table: Table, expected: Expected, remarks: list[Fault]) -> list[Att
 
 def _questions(header: Row) -> list[Cell]:
     """Each without the number that Canvas gives it."""
-    found = []
-    for cell, points in pairwise(header):
-        if (match := _QUESTION.fullmatch(cell.text)) and _POINTS.fullmatch(points.text):
-            found.append(cell._replace(text=match[1]))
-    return found
+    return [cell._replace(text=match[1]) for cell in header if (match := _QUESTION.fullmatch(cell.text))]
 
 
 def _by_variant(headings: list[Cell], expected: Expected) -> dict[str, dict[str, int]]:

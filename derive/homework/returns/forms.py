@@ -8,7 +8,7 @@ from derive.homework.table import Cell, Row, Table
 from derive.refusal import Fault, Refusal, quoted
 
 _COLUMNS = {
-    "id": (),  # Microsoft's count of the responses, and never a student
+    "id": (),
     "timestamp": ("时间戳记", "时间戳"),
     "start time": ("开始时间",),
     "email": ("email address", "username", "电子邮件", "电子邮件地址", "用户名"),
@@ -28,17 +28,24 @@ _OWN = {  # Columns that are neither a student's nor a question's.
 }
 _MARKING = re.compile(r"(?is)(?:points|feedback|分数|得分|反馈) - .*|.*\[(?:score|feedback|分数|得分|反馈)\]")
 _VARIANT = re.compile(r"(?i)\bvariant\b|^version$|卷号|变式")
-_STUDENT = re.compile(r"(?i)^student$|\bstudent[ _-]?(?:id|number|no)\b|\bid number\b|学号")
+_STUDENT = re.compile(r"(?i)^student$|\bstudent[ _-]?(?:id|number|no)\b|\bid number\b|学号|^学生$")
 _NAME = re.compile(r"(?i)(?:your |full |student )*name\d?|姓名\d?")
 
 
 def is_export(table: Table) -> bool:
-    at = columns_of(table.header, _COLUMNS)
-    if at.get("timestamp") == 0 or (at.get("id") == 0 and "start time" in at):
-        return True
-    # With its times deleted, or in another language.
-    counts_up = [row[0].text for row in table.rows] == [str(n + 1) for n in range(len(table.rows))]
-    return at.get("id") == 0 and "email" in at and bool(table.rows) and counts_up
+    at, own = columns_of(table.header, _COLUMNS), columns_of(table.header, COLUMNS)
+    if {"id", "value"} <= own.keys():  # a table of the lecturer's own, with a row for each answer
+        return False
+    return "timestamp" in at or _counter(table, at) is not None
+
+
+def _counter(table: Table, at: dict[str, int]) -> int | None:
+    """Microsoft's column ID. With the times deleted, or in another language, it is known by counting up."""
+    if "id" not in at or "timestamp" in at:
+        return None
+    numbers = {row[at["id"]].text.removesuffix(".0") for row in table.rows}
+    counts_up = bool(numbers) and numbers == {str(n + 1) for n in range(len(table.rows))}
+    return at["id"] if "start time" in at or (counts_up and "email" in at) else None
 
 
 class Questions:
@@ -79,8 +86,9 @@ def attempts(table: Table, expected: Expected, remarks: list[Fault]) -> list[Att
     header, at = table.header, columns_of(table.header, _COLUMNS)
     asked = [cell for cell in header if cell.text and not _MARKING.fullmatch(cell.text)]
     number = next((cell.column for cell in asked if _STUDENT.search(cell.text)), None)
-    if number is None and at.get("id"):  # It does not stand first, so the lecturer asked for it.
-        number = at["id"]
+    counter = _counter(table, at)
+    if number is None and counter is None:
+        number = at.get("id")
     names = [cell.column for cell in asked if _NAME.fullmatch(cell.text) or cell.column == at.get("name")]
     email = filled_in(table.rows, at, "email")
     name = next((c for c in reversed(names) if not all(is_nobody(row[c].text) for row in table.rows)), None)
@@ -104,7 +112,7 @@ def attempts(table: Table, expected: Expected, remarks: list[Fault]) -> list[Att
             name="" if name is None else row[name].text,
             variant=variant,
             answers=answers,
-            when=row[0],
+            when=row[at["timestamp"] if counter is None else counter],
             accounts={"email address": address, "id number": typed},
         )
         found.append(attempt)

@@ -17,8 +17,8 @@ def latest(times: Sequence[Cell]) -> int:
     """Its place. Of two in one minute it is the lower row. 1/2/26 is read both ways, and they must agree."""
     if len(times) == 1:
         return 0
-    if all(cell.text.isdecimal() for cell in times):
-        return max(range(len(times)), key=lambda place: (int(times[place].text), place))
+    if all(re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", cell.text) for cell in times):
+        return max((float(cell.text), place) for place, cell in enumerate(times))[1]
     found = set()
     for form in _DATES:
         with suppress(ValueError):
@@ -26,6 +26,9 @@ def latest(times: Sequence[Cell]) -> int:
     if len(found) == 1:
         return found.pop()
     rows = ", ".join(str(cell.row) for cell in times)
+    if not all(cell.text for cell in times):
+        cause = f"rows {rows} are one student's, so the column with each attempt's time is needed"
+        raise Refusal(times[0].fault(f"{cause}. Export it again, or keep one of the rows."))
     cause = f"rows {rows} are one student's, and times such as {quoted(times[0].text)} don't tell the last"
     raise Refusal(times[0].fault(f"{cause}. Write them as 2027-01-31 14:05, or keep one of the rows."))
 
