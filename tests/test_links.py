@@ -69,7 +69,8 @@ def test_places_follow_the_equations():
     assert places["dL/dh1[1]:z2"] == ["h1[1]"]
     assert places["L"] == ["yhat[1]"]
     softmax = places_of("softmax")
-    assert all(len(found) == 1 for name, found in softmax.items() if name.startswith("z"))
+    assert all(len(found) == 1 for name, found in softmax.items() if name.startswith("z") and "[" in name)
+    assert softmax["z2"] == sorted(found[0] for name, found in softmax.items() if name.startswith("z2["))
     assert places_of("xor", "steps=1", "detail=full")["z1[2]#3"] == ["h1[2]#1"]
 
 

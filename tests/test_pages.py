@@ -114,7 +114,7 @@ def test_both_catalogues_have_the_same_entries():
     assert entries("en") ^ entries("zh") == {"count", "noun_for", "are", "listed"}  # English grammar
 
 
-PLAIN = ("dense", "rows", "flatten", "formulas")  # kinds of layer with no figure of their own
+PLAIN = ("dense", "rows", "flatten", "formulas", "graph")  # kinds of layer with no figure of their own
 DEEP = dense(2, *[2] * 12, 1)
 DEEP["layers"][8]["residual"], DEEP["layers"][3]["residual"] = 1, 0
 
@@ -142,7 +142,7 @@ def test_labels_never_overlap(source):
         "rate",
         "training",
         *own,
-        *["graph"] * handbook.derivation.config.plain,
+        "graph",
     ):
         for panel in figures[name].panels:
             assert panel.width < 600, name

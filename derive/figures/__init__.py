@@ -9,7 +9,7 @@ from derive.equations.variable import LR
 from derive.facts import Facts
 from derive.figures.circuit import Circuit
 from derive.figures.drawing import Drawing
-from derive.figures.graph import Graph
+from derive.figures.graph import DenseGraph
 from derive.figures.memory import memory
 from derive.figures.network import Diagram
 from derive.figures.plot import Plot
@@ -64,7 +64,9 @@ class Figures:
 
     def _network(self, kind: str) -> Diagram | Stack | Circuit:
         config = self._working.config
-        return (Diagram if config.plain else Circuit if config.formulas else Stack)(self._working, kind)
+        if config.formulas or config.in_symbols:
+            return Circuit(self._working, kind)
+        return (Diagram if config.plain else Stack)(self._working, kind)
 
     @cached_property
     def weights(self) -> Diagram | Stack | Circuit:
@@ -84,8 +86,10 @@ class Figures:
         return self._network("gradients")
 
     @cached_property
-    def graph(self) -> Graph:
-        return Graph(self._working)
+    def graph(self) -> DenseGraph | Circuit:
+        config = self._working.config
+        is_in_rows = config.plain and not config.in_symbols
+        return DenseGraph(self._working) if is_in_rows else Circuit(self._working, "gradients")
 
     @cached_property
     def rate(self) -> Plot:
@@ -114,6 +118,6 @@ class Figures:
             points,
             notation.letters["t"],
             notation.symbol(self._objective),
-            logarithmic=max(losses) > 100 * min(losses),
+            logarithmic=max(losses) > 100 * min(filter(None, losses), default=0),
             whole=True,
         )

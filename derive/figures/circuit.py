@@ -1,17 +1,28 @@
-"""A formula graph as a circuit, with values above the edges and gradients below them.
+"""A computational graph, over numbers or over arrays: what each of its nodes shows."""
 
-An edge that passes a column has a row of its own there, so it never crosses a node or a label.
-"""
+from dataclasses import replace
+from functools import cached_property
 
-from derive.equations.variable import Variable, Vector
+from derive.arrays.expression import Array, Named
+from derive.equations.expansion import entries_of, whole_of
 from derive.facts.kinds import gate
-from derive.figures.drawing import Box, Drawing, length, number
-from derive.maths.tree import Row, mark, numeral, word
+from derive.figures.cells import Cell
+from derive.figures.drawing import Drawing, length, number
+from derive.figures.flow import GraphNode, nodes_of
+from derive.figures.layout import laid_out
+from derive.figures.looks import ArrayBox, Gate, Look, NumberGrid
+from derive.figures.one_line import on_one_line
+from derive.maths.read import read
+from derive.maths.tree import COMMA, EQUAL, Row, mark, numeral, word
+from derive.values.arrays import ArrayValues
+from derive.working.array_symbols import ArraySymbols
 from derive.working.lines import Working
+from derive.working.matrix_forms import extent
 from derive.working.notation import FUNCTIONS
 
-PITCH, CROSSING, RADIUS = 42, 34, 11
-WIDTH, ROWS = 500, 14
+WIDEST = 175  # points, for a box's formula or its numbers
+MOST_ROWS, MOST_COLUMNS = 8, 6  # of an array whose numbers are shown
+MOST_NODES = 80  # of a network. The picture of its layers says more than a longer graph does.
 _SIGNS = {
     "Add": (mark("+"),),
     "Mul": (mark("×"),),
@@ -21,113 +32,139 @@ _SIGNS = {
 }
 
 
-def _between_arrays(uses: dict[Variable, Vector]) -> dict[Variable, Vector]:
-    found: dict[Variable, Vector] = {}
-    for entry, operands in uses.items():
-        found[entry.whole] = tuple(dict.fromkeys((*found.get(entry.whole, ()), *(v.whole for v in operands))))
-    return found
-
-
 class Circuit:
-    """`kind` is `weights`, which shows only the given numbers, `values` or `gradients`.
+    """`kind` is `weights`, which shows no number that is worked out, `values` or `gradients`.
 
-    An `outline` is a map that is low enough for a slide, and has one node for each array.
+    Or it is `outline`, which has only names, and so is low enough for a slide.
     """
 
     def __init__(self, working: Working, kind: str) -> None:
-        self._working, self._kind = working, kind
+        self._working, self._kind, self._config = working, kind, working.config
         network = working.derivation.network
-        self._pitch = 2 * RADIUS + 4 if kind == "outline" else PITCH
-        self._uses = {equation.variable: equation.operands for equation in network.forward}
-        self._depth = {variable: 0 for variable in network.givens if variable.role == "variable"}
-        if kind == "outline":
-            self._uses = _between_arrays(self._uses)
-            self._depth = {variable.whole: 0 for variable in self._depth}
-        for node, operands in self._uses.items():
-            self._depth[node] = 1 + max(map(self._depth.__getitem__, operands), default=0)
-        for given in self._depth.keys() - self._uses.keys() if kind == "outline" else ():
-            users = (self._depth[node] for node, operands in self._uses.items() if given in operands)
-            self._depth[given] = min(users, default=1) - 1  # just before its first use
-        self._columns = self._arranged()
-        self.panels: list[Drawing] = []
-        first = 0
-        for last in range(1, len(self._columns)):
-            if last + 1 == len(self._columns) or sum(map(self._width, range(first, last + 2))) > WIDTH:
-                drawing = self._draw(first, last)
-                tops = range(0, int(drawing.height), ROWS * PITCH)
-                self.panels += [drawing.band(top, min(top + ROWS * PITCH, drawing.height)) for top in tops]
-                first = last
+        self._sample = sample = network.samples[0]
+        self._symbols = ArraySymbols(working.notation, sample)
+        self._values = ArrayValues(working.derivation.values, sample)
+        self.has_numbers = kind in ("values", "gradients") and not self._config.in_symbols
+        self.has_gradients = kind == "gradients"
+        self.nodes = nodes_of(network)
+        self.is_too_long = bool(self._config.layers) and len(self.nodes) > MOST_NODES
+        self.recurs = any(node.name.at for node in self.nodes)
 
-    def _sources(self, variable: Variable, column: int) -> tuple[Variable, ...]:
-        return self._uses.get(variable, ()) if self._depth[variable] == column else (variable,)
+    @cached_property
+    def panels(self) -> list[Drawing]:
+        return [panel for strip in self._strips for panel in strip]
 
-    def _arranged(self) -> list[list[Variable]]:
-        """Each column's nodes and passing edges, each as near as can be to what it comes from."""
-        last_use = dict.fromkeys(self._depth, 0)
-        for node, operands in self._uses.items():
-            last_use |= {operand: max(last_use[operand], self._depth[node]) for operand in operands}
-        columns: list[list[Variable]] = []
-        for column in range(max(self._depth.values()) + 1):
-            here = [v for v, depth in self._depth.items() if depth == column or depth < column < last_use[v]]
-            before = [[columns[-1].index(s) for s in self._sources(v, column)] or [0] for v in here if column]
-            order = [sum(places) / len(places) for places in before] or [0.0] * len(here)
-            columns.append([here[i] for i in sorted(range(len(here)), key=order.__getitem__)])
-        return columns
+    @property
+    def is_in_strips(self) -> bool:
+        return len(self._strips) > 1
 
-    def _notes(self, variable: Variable) -> list[Row]:
-        known = variable not in self._uses if self._kind == "weights" else self._kind != "outline"
-        notes = [number(self._working, variable)] if known else []
-        if self._kind == "gradients":
-            network = self._working.derivation.network
-            notes.append(
-                numeral(1)
-                if variable == network.objective
-                else number(self._working, network.gradient(variable))
+    @cached_property
+    def _strips(self) -> list[list[Drawing]]:
+        names = [self._name(node) for node in self.nodes]
+        return laid_out([node.operands for node in self.nodes], self._looks, names)
+
+    @property
+    def elided(self) -> bool:
+        """Whether some array is too large to show its numbers."""
+        boxes = (look for look in self._looks if isinstance(look, ArrayBox) and look.style != "off")
+        return self.has_numbers and not all(box.grids for box in boxes)
+
+    @property
+    def shows_numbers(self) -> bool:
+        """Whether any array that is worked out is small enough."""
+        return any(
+            isinstance(look, ArrayBox) and look.grids and look.shape and look.style == "unit"
+            for look in self._looks
+        )
+
+    @property
+    def masks(self) -> bool:
+        grids = (look.grids[0] for look in self._looks if isinstance(look, ArrayBox) and look.grids)
+        return not all(cell.maths for grid in grids for row in grid.rows for cell in row)
+
+    @cached_property
+    def _looks(self) -> list[Look]:
+        if self._kind == "outline":
+            return [
+                Gate(self._id(node), self._name(node), not node.definition, (), []) for node in self.nodes
+            ]
+        is_scalar = self._config.formulas and not self._config.by_arrays
+        return [self._gate(node) if is_scalar else self._box(node) for node in self.nodes]
+
+    def _id(self, node: GraphNode) -> str:
+        return whole_of(node.name, self._sample.number).id
+
+    def _name(self, node: GraphNode) -> Row:
+        return self._symbols.name(node.definition.name if node.definition else node.name)
+
+    def _gate(self, node: GraphNode) -> Gate:
+        (variable,) = entries_of(node.name)
+        equation = self._working.derivation.equations.get(variable)
+        numbers = [cell.maths for grid in self._grids(node.name) for cell in grid.rows[0]]
+        if self._kind == "weights" and not equation:
+            numbers = [number(self._working, variable)]
+        sign = _SIGNS.get(gate(equation), ()) if equation else ()
+        return Gate(variable.id, self._name(node), not equation, sign, numbers)
+
+    def _box(self, node: GraphNode) -> ArrayBox:
+        name, definition = node.name, node.definition
+        shape = self._shape(definition.name if definition else name)
+        if name.at:
+            return ArrayBox("", "off", self._name(node), (), shape, [])
+        title, formula = self._name(node), Row()
+        if definition:
+            title, formula = self._equation(definition.name, definition.formula)
+        style = "unit" if definition else "given"
+        box = ArrayBox(self._id(node), style, title, formula, shape, self._grids(name), self._gradient(node))
+        return box if box.grids_size[0] <= WIDEST else replace(box, grids=[])
+
+    def _shape(self, name: Named) -> Row:
+        """What is worked out at each time step has their range too."""
+        shape = extent(name.shape) if name.rank else ()
+        if name.at != ("t",):
+            return shape
+        first, last = (self._working.notation.unit(time) for time in (1, name.sizes[0]))
+        times = read(f"t = {first}" + f", \\ldots, {last}" * (last > first))
+        return (*shape, COMMA, *times) if shape else times
+
+    def _equation(self, name: Named, formula: Array) -> tuple[Row, Row]:
+        """The two sides. A formula that is too long for a box is left to the text."""
+        left, right = map(on_one_line, self._symbols.equation(name, formula))
+        if length((*left, EQUAL, *right), 9) > WIDEST:
+            return self._symbols.name(name, inline=True), ()
+        return left, (EQUAL, *right)
+
+    def _gradient(self, node: GraphNode) -> Row:
+        """In symbols, its formula takes the place of its numbers."""
+        if not (self._config.in_symbols and self.has_gradients):
+            return ()
+        found = self._working.arrays.gradients_by(node.name)
+        if len(found) != 1:
+            return self._symbols.name(node.name.gradient, inline=True) if found else ()
+        left, right = self._equation(found[0].name, found[0].formula)
+        return left + right
+
+    def _grids(self, name: Named) -> list[NumberGrid]:
+        *_, height, width = (1, 1, *name.shape) if name.rank > 1 else (name.size, 1)
+        if not self.has_numbers or name.size > MOST_ROWS * width or width > MOST_COLUMNS:
+            return []
+        values = self._values.variables(name)
+        # A lone number has the id of its box.
+        ids = [variable.id if variable and name.rank else "" for variable in values]
+        numbers = {"ink": [number(self._working, v) if v else () for v in values]}
+        if self.has_gradients and name == self._objective:
+            numbers["back"] = [numeral(1)]
+        elif self.has_gradients and any(gradients := self._values.variables(name.gradient)):
+            numbers["back"] = [number(self._working, v) if v else () for v in gradients]
+        grids = []
+        for ink, texts in numbers.items():
+            cells = [Cell(text, name=entry) for text, entry in zip(texts, ids, strict=True)]
+            rows = [cells[start : start + width] for start in range(0, len(cells), width)]
+            grids.append(
+                NumberGrid([rows[start : start + height] for start in range(0, len(rows), height)], ink)
             )
-        return notes
+        return grids
 
-    def _sizes(self, column: int) -> tuple[float, float]:
-        """The width of its nodes, and of the edges that carry their numbers."""
-        own = [variable for variable in self._columns[column] if self._depth[variable] == column]
-        node = max(2 * RADIUS, *(length(self._working.notation.symbol(v), 10) + 10 for v in own))
-        return node, max([0, *(length(note) + 10 for variable in own for note in self._notes(variable))])
-
-    def _width(self, column: int) -> float:
-        return sum(self._sizes(column)) + CROSSING
-
-    def _draw(self, first: int, last: int) -> Drawing:
-        tallest = max(map(len, self._columns[first : last + 1]))
-        drawing = Drawing(8 - CROSSING, tallest * self._pitch)
-        before: dict[Variable, float] = {}
-        for column in range(first, last + 1):
-            start, left, (node, edge) = drawing.width, drawing.width + CROSSING, self._sizes(column)
-            top = self._pitch * ((tallest - len(self._columns[column])) / 2 * (tallest <= ROWS) + 0.62)
-            levels = {variable: top + row * self._pitch for row, variable in enumerate(self._columns[column])}
-            drawing.width = left + node + edge
-            for variable, y in levels.items():
-                is_node = self._depth[variable] == column
-                for source in self._sources(variable, column) if before else ():
-                    drawing.curve((start, before[source]), (left - 5 * is_node, y), "flow")
-                if is_node:
-                    self._node(
-                        drawing, variable, Box(left, y - RADIUS, left + node, y + RADIUS), bool(before)
-                    )
-                    for note, rise, ink in zip(
-                        self._notes(variable), (-6.5, 7), ("ink", "back"), strict=False
-                    ):
-                        drawing.label(left + node + edge / 2, y + rise, note, ink)
-                drawing.line([(left + node * is_node, y), (drawing.width, y)], "flow")
-            before = levels
-        drawing.width += 8
-        return drawing
-
-    def _node(self, drawing: Drawing, variable: Variable, box: Box, is_fed: bool) -> None:
-        x, y = (box.left + box.right) / 2, box.top + RADIUS
-        is_worked = variable in self._uses
-        drawing.box(box, "unit" if is_worked else "given", RADIUS if is_worked else 2, variable.id)
-        drawing.label(x, y, self._working.notation.symbol(variable), size=10)
-        if self._uses.get(variable) and is_fed:
-            drawing.arrow([(box.left - 5, y), (box.left, y)], "flow")
-        has_sign = is_worked and self._kind != "outline"
-        if has_sign and (sign := _SIGNS.get(gate(self._working.derivation.equations[variable]))):
-            drawing.label(x, box.top - 7, sign, "quiet")
+    @cached_property
+    def _objective(self) -> Named:
+        return next(node.name for node in reversed(self.nodes) if node.definition)

@@ -1,4 +1,4 @@
-"""The computational graph: a row of variables and operations for each layer, then the rows of the loss."""
+"""A dense network's computational graph: a row of variables and operations for each layer, then the loss."""
 
 from itertools import pairwise
 
@@ -17,7 +17,7 @@ RAIL = 7
 HEIGHT = 560
 
 
-class Graph:
+class DenseGraph:
     def __init__(self, working: Working) -> None:
         self._working, self._network = working, working.derivation.network
         self._symbol, self._bold = working.notation.symbol, working.notation.bold

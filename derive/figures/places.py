@@ -17,12 +17,21 @@ class Places:
             for operand in operands:
                 self._uses[operand].append(result)
         self._drawn = {variable for variable in (*self._operands, *self._uses) if variable.id in names}
+        self._names = names
+        self._entries: dict[Variable, list[Variable]] = defaultdict(list)  # of each whole array
+        for variable in {*self._operands, *self._uses}:
+            if variable.indices and variable.whole.id not in names:
+                self._entries[variable.whole].append(variable)
         self._kinds = set(map(_kind, self._drawn))
 
     def of(self, quantity: Variable) -> list[str]:
         """A sum or a bias is at the unit that it goes into, and the loss at the outputs it comes from."""
         subject = quantity.of[:2][-1] if quantity.of else quantity
         subject = subject._replace(step=0, sample=min(subject.sample, 1))
+        if entries := self._entries.get(subject):
+            return sorted({place for entry in entries for place in self.of(entry)})
+        if subject not in self._drawn and subject.whole.id in self._names:
+            return [subject.whole.id]  # An array that is drawn without its entries.
         found = self._nearest(subject, self._uses) or self._nearest(subject, self._operands)
         # Softmax takes each sum into every unit, but one of them is its own.
         own = [place for place in found if subject in self._operands and place.indices == subject.indices]

@@ -19,24 +19,33 @@ SAID = 5  # evenly spaced points in the text alternative
 class Axis:
     def __init__(self, values: list[Number], logarithmic: bool = False, whole: bool = False) -> None:
         self.logarithmic = logarithmic
-        low, high = self._scaled(min(values)), self._scaled(max(values))
+        scaled = [self._scaled(value) for value in values if value or not logarithmic]
+        low, high = min(scaled), max(scaled)
         low, high = (low, high) if logarithmic else (min(low, 0), max(high, 0))
         span = high - low or mpq(1)
         power = mpq(10) ** int(gmpy2.floor(gmpy2.log10(span / TICKS)))
         step = next(size * power for size in (1, 2, 5, 10, 20) if size * power * TICKS >= span)
         step = max(step, mpq(1)) if whole or logarithmic else step
         self.ticks = [step * i for i in range(floor(low / step), ceil((low + span) / step) + 1)]
+        # 0 has no logarithm, so it gets a tick of its own below the others.
+        self._zero_tick = self.ticks[0] - step if logarithmic and 0 in values else None
+        if self._zero_tick is not None:
+            self.ticks.insert(0, self._zero_tick)
 
     def _scaled(self, value: Number) -> Number:
         return mpq(gmpy2.log10(value)) if self.logarithmic else value
 
     def part(self, value: Number) -> float:
+        if self.logarithmic and not value:
+            return 0
         return float((self._scaled(value) - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]))
 
     def labels(self) -> list[tuple[float, Row]]:
         return [(i / (len(self.ticks) - 1), self._label(tick)) for i, tick in enumerate(self.ticks)]
 
     def _label(self, tick: Number) -> Row:
+        if tick == self._zero_tick:
+            return numeral(0)
         if self.logarithmic:
             return scripted(numeral(10), numeral(str(tick)))
         return numeral((in_full(tick, 6) or significant(tick, 2)).text)
@@ -51,9 +60,10 @@ class Plot:
         logarithmic: bool,
         whole: bool = False,
     ) -> None:
-        self.logarithmic = logarithmic and all(y > 0 for _, y in points)
+        heights = [y for _, y in points]
+        self.logarithmic = logarithmic and min(heights) >= 0 and max(heights) > 0
         self._across = Axis([x for x, _ in points], whole=whole)
-        self._up = Axis([y for _, y in points], self.logarithmic)
+        self._up = Axis(heights, self.logarithmic)
         self._left = left = max(length(text) for _, text in self._up.labels()) + 8
         self._drawing = drawing = Drawing(left + WIDTH + 30, TOP + HEIGHT + BOTTOM)
         self.panels = [drawing]
