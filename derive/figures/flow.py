@@ -16,28 +16,24 @@ class GraphNode(NamedTuple):
 
 def nodes_of(network: Network) -> list[GraphNode]:
     """Each comes after its operands. A state that is used before it is worked out is the last time step's."""
-    definitions = definitions_of(network)
+    definitions = {one.name.whole: one for one in _rolled_up(network)}
     # A layer's constants, such as attention's scale, only stand in its formulas.
-    constants = {one.name for one in definitions if not one.typed and not names_in(one.formula)}
-    uses: dict[Named, list[Named]] = {one.name.whole: [] for one in definitions}
-    for one in definitions:
-        uses[one.name.whole] += (name.whole for name in names_in(one.formula) if name not in constants)
-
+    constants = {name for name, one in definitions.items() if not one.typed and not names_in(one.formula)}
     nodes: list[GraphNode] = []
     places: dict[Named, int] = {}
 
     def place_of(name: Named) -> int:
-        if name in uses and name not in places:
+        if name in definitions and name not in places:
             name = name.row("t-1")
         if name not in places:
             places[name] = len(nodes)
             nodes.append(GraphNode(name, None, []))
         return places[name]
 
-    for one in _rolled_up(network, definitions):
-        name = one.name.whole
-        if name not in constants and name not in places:
-            operands = [place_of(operand) for operand in dict.fromkeys(uses[name])]
+    for name, one in definitions.items():
+        if name not in constants:
+            used = dict.fromkeys(operand.whole for operand in names_in(one.formula))
+            operands = [place_of(operand) for operand in used if operand not in constants]
             places[name] = len(nodes)
             nodes.append(GraphNode(name, one, operands))
     for unused in network.given_arrays:
@@ -45,8 +41,8 @@ def nodes_of(network: Network) -> list[GraphNode]:
     return nodes
 
 
-def _rolled_up(network: Network, definitions: list[Definition]) -> Iterator[Definition]:
-    """A layer's lines for any time step come before those for its first."""
+def _rolled_up(network: Network) -> Iterator[Definition]:
+    """A layer's lines for any time step stand in for those of each step."""
     any_step = {one.name.whole: stages.any_step for stages in network.stages for one in stages.any_step}
-    for one in definitions:
+    for one in definitions_of(network):
         yield from any_step.get(one.name.whole, [one])

@@ -8,7 +8,7 @@ from derive.figures.looks import Look, Tag
 from derive.figures.wires import Wire, Wiring
 from derive.maths.tree import Row
 
-WIDTH, HEIGHT = 480, 600  # of a panel
+WIDTH, HEIGHT = 480, 620  # of a panel
 WIDEST = 535  # A graph that is only a little too wide stays whole, and the page shrinks it.
 MARGIN = 4
 LEAVING, ARRIVING = 6, 10  # the room before a column's first upright, and after its last

@@ -141,8 +141,17 @@ class ArrayBox:
         return wide, (first.height + BETWEEN) * down
 
     @property
+    def _shape_has_a_line(self) -> bool:
+        """Over numbers or a gradient, there is room for it beside a lone name."""
+        return bool(self.shape) and (bool(self.formula) or not (self.grids or self.gradient))
+
+    @property
     def _title_width(self) -> float:
-        return length(self.name, 9) + (3 + length(self.formula, 9) if self.formula else 0)
+        if self.formula:
+            return length(self.name, 9) + 3 + length(self.formula, 9)
+        return length(self.name, 9) + (
+            6 + length(self.shape) if self.shape and not self._shape_has_a_line else 0
+        )
 
     @property
     def width(self) -> float:
@@ -151,7 +160,7 @@ class ArrayBox:
 
     @property
     def _height(self) -> float:
-        return 6 + TITLE + LINE * bool(self.shape) + NOTE * bool(self.gradient) + self.grids_size[1]
+        return 6 + TITLE + LINE * self._shape_has_a_line + NOTE * bool(self.gradient) + self.grids_size[1]
 
     @property
     def room(self) -> Room:
@@ -164,8 +173,10 @@ class ArrayBox:
         drawing.label(middle - self._title_width / 2, top + TITLE / 2, self.name, size=9, at=0)
         if self.formula:
             drawing.label(middle + self._title_width / 2, top + TITLE / 2, self.formula, size=9, at=1)
+        elif self.shape and not self._shape_has_a_line:
+            drawing.label(middle + self._title_width / 2, top + TITLE / 2, self.shape, "quiet", at=1)
         top += TITLE
-        if self.shape:
+        if self._shape_has_a_line:
             drawing.label(middle, top + LINE / 2, self.shape, "quiet")
             top += LINE
         if self.gradient:
