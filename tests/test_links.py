@@ -70,7 +70,7 @@ def test_places_follow_the_equations():
     assert places["L"] == ["yhat[1]"]
     softmax = places_of("softmax")
     assert all(len(found) == 1 for name, found in softmax.items() if name.startswith("z") and "[" in name)
-    assert softmax["z2"] == sorted(found[0] for name, found in softmax.items() if name.startswith("z2["))
+    assert softmax["z2"] == ["yhat[1]", "yhat[2]", "yhat[3]"]
     assert places_of("xor", "steps=1", "detail=full")["z1[2]#3"] == ["h1[2]#1"]
 
 
