@@ -1,10 +1,12 @@
 """One quantity of a training step, in each of its forms."""
 
 from fractions import Fraction
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from sympy import Symbol
 
+from derive.equations.equation import Equation
 from derive.equations.functions import Expr, Named
 from derive.equations.variable import Variable
 from derive.explain.paths import Paths
@@ -13,7 +15,7 @@ from derive.formats.terminal import explained, laid_out
 from derive.maths.tex import tex
 from derive.typeset.breaks import aligned
 from derive.values.arithmetic import Number, is_exact
-from derive.working.lines import Working
+from derive.working.lines import Line, Working
 
 ROOM = 42  # ems across a notebook's cell
 
@@ -36,8 +38,23 @@ class Quantity:
 
     def __init__(self, working: Working, variable: Variable) -> None:
         self._working, self._variable = working, variable
-        self._equation = working.derivation.equations.get(variable)
-        self._value = working.derivation[variable]
+
+    @property
+    def _number(self) -> Variable:
+        """For whatever only one number has."""
+        return self._variable
+
+    @property
+    def _value(self) -> Number:
+        return self._working.derivation[self._number]
+
+    @property
+    def _equation(self) -> Equation | None:
+        return self._working.derivation.equations.get(self._number)
+
+    @property
+    def _lines(self) -> list[Line]:
+        return [self._working.line(self._number)]
 
     @property
     def id(self) -> str:
@@ -56,9 +73,23 @@ class Quantity:
         return self.value
 
     @property
+    def shape(self) -> tuple[int | str, ...]:
+        """An array's lengths. In symbols they may be letters."""
+        return ()
+
+    @property
+    def entries(self) -> list["Quantity"]:
+        """An array's, row by row."""
+        return [self]
+
+    def tolist(self) -> Any:
+        """As in NumPy: nested lists of floats, or one float."""
+        return self.value
+
+    @property
     def shown(self) -> str:
         """As the handbook prints it, in ASCII."""
-        return self._working.shown(self._variable).text
+        return self._working.shown(self._number).text
 
     @property
     def symbol(self) -> Expr:
@@ -85,8 +116,8 @@ class Quantity:
     @property
     def latex(self) -> str:
         """The worked line, without dollars: formula, numbers put in, result."""
-        line = self._working.line(self._variable)
-        return tex(line.symbol + tuple(node for stage in line.stages for node in stage.written))
+        rows = (line.symbol + tuple(chain(*(stage.written for stage in line.stages))) for line in self._lines)
+        return r", \quad ".join(map(tex, rows)) or self.latex_symbol
 
     @property
     def working(self) -> str:
@@ -96,7 +127,7 @@ class Quantity:
     @property
     def routes(self) -> list[Route]:
         """The paths to the loss, grouped where they are many. Their values add up to the gradient."""
-        paths = Paths(self._working.derivation, self._variable)
+        paths = Paths(self._working.derivation, self._number)
         return [
             Route(tuple(paths.named(v).id for v in route), count, float(product), _fraction(product))
             for route, count, _, product in paths.groups
@@ -111,8 +142,9 @@ class Quantity:
 
     def _repr_latex_(self) -> str:
         rows = []
-        for row in aligned([self._working.line(self._variable)], ROOM)[0]:
+        for row in chain(*aligned(self._lines, ROOM)):
             indent = r"\qquad " if row.indented else ""
             aside = rf" \quad {{\color{{gray}}{{\scriptstyle {tex(row.aside)}}}}}" if row.aside else ""
             rows.append(f"{tex(row.symbol)} & {indent}{tex(row.maths)}{aside}")
-        return r"$\displaystyle \begin{aligned}" + r" \\ ".join(rows) + r"\end{aligned}$"
+        body = r" \\ ".join(rows) or self.latex_symbol
+        return r"$\displaystyle \begin{aligned}" + body + r"\end{aligned}$"

@@ -5,6 +5,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
+from derive.api.array import Array
 from derive.api.display import Figure, Table
 from derive.api.quantity import Quantity
 from derive.api.source import Source, as_yaml
@@ -16,11 +17,10 @@ from derive.config.document import parse
 from derive.config.write import config_text
 from derive.document.handbook import Handbook
 from derive.equations.variable import Variable, gradient
+from derive.explain.lookup import Lookup
 from derive.formats import svg
 from derive.formats.terminal import words
-from derive.refusal import Refusal
-from derive.values.reach import Reach
-from derive.working.lines import Working
+from derive.refusal import Fault, Refusal
 
 
 class UnknownId(Refusal, KeyError):
@@ -34,9 +34,10 @@ class Step:
         """Use `load`, `example` or `from_lists`."""
         self._source = source
         with source.blamed():
-            self._derivation = derive(source.read())
+            self._config = source.read()
+            self._derivation = derive(self._config)
             self._handbook = Handbook(self._derivation)
-        self._reach = Reach(self._derivation)
+        self._lookup = Lookup(self._handbook.working, source.name)
         self._objective = self._derivation.network.objective
         self._language = self._derivation.config.language[0]
 
@@ -50,31 +51,36 @@ class Step:
             return False
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._derivation.ids)
+        return iter(self._ids)
 
     def __len__(self) -> int:
-        return len(self._derivation.ids)
+        return len(self._ids)
+
+    @property
+    def _ids(self) -> Mapping[str, Variable]:
+        return self._handbook.working.wholes.ids if self._config.in_symbols else self._derivation.ids
 
     def _find(self, name: str) -> Variable:
         try:
-            return self._reach.find(str(name), self._source.name)
+            return self._lookup.find(str(name))
         except Refusal as refusal:
             raise UnknownId(*refusal.faults) from None
 
     def _quantity(self, variable: Variable) -> Quantity:
-        if variable in self._derivation.values:
-            return Quantity(self._handbook.working, variable)
-        return Quantity(Working(self._reach.worked(variable)), variable)
+        if whole := self._lookup.whole(variable):
+            return Array(whole, self.__getitem__)
+        return Quantity(self._lookup.working(variable), variable)
 
     @property
     def parameters(self) -> list[str]:
-        """The ids of what is trained."""
-        return [parameter.id for parameter in self._derivation.network.parameters]
+        """The ids of what is trained: entries, or in symbols whole arrays."""
+        trained = self._derivation.network.parameters
+        return list(dict.fromkeys((one.whole if self._config.in_symbols else one).id for one in trained))
 
     @property
     def yaml(self) -> str:
         """A config file that gives this step."""
-        return config_text(self._derivation.config)
+        return config_text(self._config)
 
     def changed(self, changes: Mapping[str, object] | None = None, /, **keys: object) -> "Step":
         """Another step, with whatever `--set` can change: `step.changed({"W1[1,2]": 0.3}, lr=0.5)`."""
@@ -82,13 +88,20 @@ class Step:
 
     def table(self, *names: str) -> Table:
         """Each quantity's value, gradient and value after the step. By default, the parameters'."""
+        if self._config.in_symbols:
+            example = gradient(self._derivation.network.parameters[0].whole, self._objective).id
+            cause = (
+                f'a derivation in symbols has no numbers for a table. Ask for a formula: step["{example}"].'
+            )
+            raise Refusal(Fault(self._source.name, 0, cause))
 
         def known(variable: Variable, is_later: bool) -> Quantity | None:
             if variable in self._derivation.values:
                 return self._quantity(variable)
             return self[variable.id] if is_later and variable.id in self else None
 
-        variables = list(map(self._find, names)) or self._derivation.network.parameters
+        asked = [entry.id for name in names for entry in self[name].entries]
+        variables = list(map(self._find, asked)) or self._derivation.network.parameters
         rows = [
             (
                 self._quantity(v),
@@ -129,5 +142,7 @@ class Step:
         return delivery.written
 
     def __repr__(self) -> str:
+        if self._config.in_symbols:
+            return f"<Step {self._source.stem!r}: {self._objective.id} in symbols>"
         before, after = (self._quantity(loss).shown for loss in (self._objective, self._objective.after()))
         return f"<Step {self._source.stem!r}: {self._objective.id} {before} → {after}>"

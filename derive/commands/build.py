@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from derive.commands.options import read_options
 from derive.config.model import Config
 from derive.formats import PRINTED, TYPST, files
-from derive.refusal import Failure
+from derive.refusal import Failure, quoted
 
 if TYPE_CHECKING:
     from derive.commands.delivery import Content, Delivery
@@ -35,7 +35,7 @@ def run(options: Namespace) -> None:
 
         handbook = Handbook(derive(config), options.templates)
         publish(handbook, options.config.stem, formats, options.pdf_engine, workers, delivery)
-        _report(handbook.derivation, delivery.written)
+        _report(handbook, delivery.written)
 
 
 def publish(
@@ -79,11 +79,10 @@ def _progress(steps: range) -> Iterable[int]:
     return tqdm(steps, "Training", unit="step", leave=False, mininterval=0.1 if sys.stderr.isatty() else 2)
 
 
-def _report(derivation: "Derivation", written: list[Path]) -> None:
+def _report(handbook: "Handbook", written: list[Path]) -> None:
     from derive.typeset.fonts import missing
-    from derive.values.rounding import rounded
 
-    config, training = derivation.config, derivation.training
+    config = handbook.config
     notes = (text for note in config.notes for text in note.texts.values())
     if lacking := missing("".join([config.title, config.author, *notes])):
         listed = ", ".join(f"{character} (U+{ord(character):04X})" for character in lacking)
@@ -91,6 +90,23 @@ def _report(derivation: "Derivation", written: list[Path]) -> None:
             f"{config.source}: the fonts lack {listed}, so it may not print. Retype the text.",
             file=sys.stderr,
         )
+    if unprinted := handbook.notes_on_numbers:
+        listed = ", ".join(quoted(note.subject) for note in unprinted)
+        print(f"{config.source}: with no numbers, the notes on {listed} are left out.", file=sys.stderr)
+    if config.in_symbols:
+        gradient = handbook.derivation.network.gradient
+        wholes = dict.fromkeys(gradient(one.whole).id for one in handbook.derivation.network.parameters)
+        print(f"Derived in symbols, and checked: {', '.join(wholes)}")
+    else:
+        _report_numbers(handbook.derivation)
+    for path in written:
+        print(f"Wrote {path}")
+
+
+def _report_numbers(derivation: "Derivation") -> None:
+    from derive.values.rounding import rounded
+
+    config, training = derivation.config, derivation.training
     if kinks := derivation.check.kinks:
         names = ", ".join(kink.parameter.id for kink in kinks if kink.parameter) or "some parameters"
         print(f"On a kink, where the gradient is a convention: {names}")
@@ -99,5 +115,3 @@ def _report(derivation: "Derivation", written: list[Path]) -> None:
     print(f", {last} after {training.steps:,} steps" if training.steps > 1 else "")
     if training.diverged:
         print(f"The run diverged, and was stopped after {training.steps:,} steps. Try a smaller 'lr'.")
-    for path in written:
-        print(f"Wrote {path}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from derive.arrays.nested import shape
 from derive.config import graph
-from derive.config.model import Config, Optimizer, Style
+from derive.config.model import CHAPTERS_IN_SYMBOLS, Config, Optimizer, Style
 from derive.config.network import read_network
 from derive.config.sections import Entries
 from derive.config.symbols import LETTERS, PRESETS
@@ -24,9 +24,20 @@ def assemble(entries: Entries) -> Config:
         values |= graph.read_graph(entries, values["optimizer"])
     else:
         values |= read_network(entries)
+    _check_symbols(entries)
     if faults := list(_faults(entries)):
         raise Refusal(*faults)
     return Config(**values)
+
+
+def _check_symbols(entries: Entries) -> None:
+    has_shapes = "shapes" in entries.places
+    if has_shapes and entries.get("detail") == "full":
+        entries.refuse("detail", "`detail: full` works every number, and 'shapes' gives none. Remove one.")
+    chosen = entries.get("chapters") or CHAPTERS_IN_SYMBOLS
+    if (has_shapes or entries.get("detail") == "symbols") and not set(chosen) & set(CHAPTERS_IN_SYMBOLS):
+        cure = f"Choose from: {', '.join(CHAPTERS_IN_SYMBOLS)}."
+        entries.refuse("chapters", f"a derivation in symbols has none of these chapters. {cure}")
 
 
 def _faults(value: Any) -> Iterator[Fault]:

@@ -30,6 +30,8 @@ class Setting(NamedTuple):
         """Whether it names one number: by its id, or as a variable of a formula graph."""
         keys = CONFIG.named(document, []) if document.is_mapping else {}
         variables = keys["variables"][1].items or [] if "variables" in keys else []
+        if "shapes" in keys and not CONFIG.name_of(self.name):
+            variables = keys["shapes"][1].items or []
         is_variable = any(place.text == self.name for place in variables[::2])
         is_of_layer = re.fullmatch(r"\w+\d", self.name) and not CONFIG.name_of(self.name)
         return "[" in self.name or is_variable or bool(is_of_layer and "layers" in keys)
@@ -107,6 +109,9 @@ def _lone_number(node: Node) -> Fraction | None:
 
 def with_number(config: Config, setting: Setting) -> Config:
     name, value = setting
+    if config.letters:
+        cure = "Change a shape, as in \"shapes.W=[m, 3]\", or give 'variables' in the place of 'shapes'."
+        raise value.refusal(f"'shapes' gives no numbers, so there is none to set. {cure}")
     try:
         if shape(config.variables.get(name)):
             return _with_whole(config, name, Array(4).read(value, name))

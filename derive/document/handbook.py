@@ -42,14 +42,24 @@ class Handbook:
         self.working, self.facts = Working(derivation), Facts(derivation)
         self.figures = Figures(self.working, self.facts)
         self.templates = templates_in(own_templates)
-        self._notes = {self._subject(note): note.texts for note in self.config.notes}
+        self.notes_on_numbers = [note for note in self.config.notes if self._needs_numbers(note)]
+        kept = (note for note in self.config.notes if note not in self.notes_on_numbers)
+        self._notes = {self._subject(note): note.texts for note in kept}
         self._books: dict[str, Document] = {}
         self.context = cache(self._context)
+
+    def _needs_numbers(self, note: Note) -> bool:
+        """`detail: symbols` sets a config's numbers aside, and with them what is said of them."""
+        if self.config.letters or not self.config.in_symbols or note.subject in self._all_chapters:
+            return False
+        wholes = self.working.wholes
+        is_chapter = note.subject in CHAPTERS and not wholes.lookup(note.subject)
+        return is_chapter or wholes.needs_numbers(note.subject)
 
     def _subject(self, note: Note) -> str | variable.Variable:
         if note.subject in self._all_chapters:
             return note.subject
-        return self.derivation.find(note.subject, self.config.source, note.line, others=self._all_chapters)
+        return self.working.wholes.find(note.subject, self.config.source, note.line, self._all_chapters)
 
     def book(self, language: str) -> Document:
         if language not in self._books:
@@ -66,6 +76,8 @@ class Handbook:
     @cached_property
     def printed(self) -> dict[str, Line]:
         """The scalar lines that the book works, by id."""
+        if self.config.in_symbols:
+            return {}
         # Any language has them all, and none is in the curve, which takes many forward passes.
         book = next(iter(self._books.values()), None) or self._book(self.config.language[0], False)
         lines = (line for worked in book.every(Worked) for line in worked.lines)

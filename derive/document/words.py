@@ -43,4 +43,6 @@ def _additions(config: Config) -> list[str]:
         return ["graph", "arrays", "symbols"]
     if config.formulas:
         return ["graph", "arrays"] if config.has_arrays else ["graph"]
+    if any(layer.formulas for layer in config.layers):
+        return ["layers", "own_layers"]
     return [] if config.plain else ["layers"]

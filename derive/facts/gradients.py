@@ -68,7 +68,7 @@ class Gradients(Topic):
     def outdone_weights(self) -> list[Variable]:
         """Those that lead among the weights, where a bias has a larger gradient still."""
         leaders = set(self.largest)
-        return [weight for weight in self.largest_weights if weight not in leaders]
+        return [weight for weight in self.largest_weights if weight not in leaders and not weight.name]
 
     @property
     def some_stand_out(self) -> bool:

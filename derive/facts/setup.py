@@ -37,6 +37,7 @@ class Setup(Topic):
         self.is_deep = len(layers) > 1
         self.has_sequences = any(layer.kind in ON_SEQUENCES for layer in layers)
         self.has_weight_matrices = any(layer.kind in WITH_MATRICES for layer in layers)
+        self.has_own_layers = any(map(self.is_own, layers))
         self.has_biases = any(layer.bias for layer in layers)
         self.has_several_parameters = len(self.network.parameters) > 1
 
@@ -52,6 +53,14 @@ class Setup(Topic):
         self.has_memory = self.optimizer != "sgd"
         self.has_momentum = bool(config.optimizer.momentum)
         self.looks_ahead = config.optimizer.nesterov
+
+    def is_own(self, layer: Layer) -> bool:
+        """Whether the lecturer gave its formulas, so that it may have neither sums nor weights."""
+        return layer.kind == "formulas"
+
+    @property
+    def names_a_delta(self) -> bool:
+        return any(not self.is_own(layer) or layer.sums != layer.activations for layer in self.network.layers)
 
     @property
     def takes_vectors(self) -> bool:
@@ -131,6 +140,8 @@ class Setup(Topic):
         return weight.layer - 1
 
     def part_played(self, parameter: Variable) -> str:
+        if parameter.name:
+            return "parameter"
         if not parameter.is_bias:
             return "weight"
         return "output_bias" if parameter.layer == len(self.network.layers) else "bias"

@@ -96,8 +96,14 @@ class Links:
         self.panels = [panel for figure in document.every(Figure) for panel in figure.panels]
         workings = list(document.every(Worked))
         in_order = [line for working in workings if working.role == "in_order" for line in working.lines]
-        self.screen = LinkedScreen({line.variable for line in in_order if line.variable})
+        in_matrices = [line for working in workings if working.role == "matrices" for line in working.lines]
+        self._first = {line.variable: line for line in reversed([*in_order, *in_matrices])}
+        self.screen = LinkedScreen({variable for variable in self._first if variable})
         self._worked = {line.variable for working in workings for line in working.lines if line.variable}
+
+    def leads_to(self, line: Line) -> bool:
+        """A matrix form may be printed twice, and only the first has the id."""
+        return self._first.get(line.variable) is line
 
     def panel_number(self, panel: object) -> int:
         return next(number for number, drawn in enumerate(self.panels) if drawn is panel)

@@ -1,12 +1,16 @@
-"""Every value and every printed line, for programs."""
+"""Every value, every printed line, and each array's shape and formula, for programs."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from derive.document.handbook import Handbook
+from derive.explain.arrays import formulas_of
 from derive.formats import Files
+from derive.maths.tex import tex
 from derive.values.arithmetic import is_exact
 from derive.values.rounding import decimal_string, rounded
+from derive.working.lines import Working
+from derive.working.whole import Whole
 
 FORMAT = 1
 
@@ -18,7 +22,7 @@ def export(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
 def json_text(handbook: Handbook) -> str:
     derivation, config = handbook.derivation, handbook.derivation.config
     values: dict[str, dict[str, str | None]] = {}
-    for variable, value in derivation.values.items():
+    for variable, value in () if config.in_symbols else derivation.values.items():
         entry = {
             "value": decimal_string(value),
             "exact": str(value) if is_exact(value) else None,
@@ -29,7 +33,35 @@ def json_text(handbook: Handbook) -> str:
         {"id": name, "work": [stage.work for stage in line.arithmetic], "shown": values[name]["shown"]}
         for name, line in handbook.printed.items()
     ]
-    # An entry to a line, so that the file reads and compares well.
-    value_rows = ",\n".join(f'  "{name}": {json.dumps(entry)}' for name, entry in values.items())
-    line_rows = ",\n".join(f"  {json.dumps(line)}" for line in lines)
-    return f'{{"format": {FORMAT},\n "values": {{\n{value_rows}\n }},\n "lines": [\n{line_rows}\n ]}}\n'
+    parts = [
+        f'"format": {FORMAT}',
+        f'"values": {{{_rows(_pairs(values))}}}',
+        f'"lines": [{_rows(map(json.dumps, lines))}]',
+        f'"arrays": {{{_rows(_pairs(_arrays(handbook.working)))}}}',
+    ]
+    return "{" + ",\n ".join(parts) + "}\n"
+
+
+def _arrays(working: Working) -> dict[str, object]:
+    """Of the first step. In a batch, the first sample's formulas stand for all."""
+    arrays: dict[str, object] = {}
+    for variable in working.wholes.entries:
+        if variable in working.wholes.named and variable.sample <= 1:
+            whole = Whole(working, variable)
+            entry = {
+                "shape": whole.lengths,
+                "formulas": [" ".join([line.name, *line.stages]) for line in formulas_of(whole)],
+                "latex": [tex(line.symbol + line.result.written) for line in whole.in_symbols],
+            }
+            arrays |= {name.id: entry for name in whole.names}
+    return arrays
+
+
+def _pairs(entries: Mapping[str, object]) -> Iterable[str]:
+    return (f'"{name}": {json.dumps(entry)}' for name, entry in entries.items())
+
+
+def _rows(entries: Iterable[str]) -> str:
+    """An entry to a line, so that the file reads and compares well."""
+    rows = ",\n".join(f"  {entry}" for entry in entries)
+    return rows and f"\n{rows}\n "

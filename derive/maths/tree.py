@@ -50,7 +50,12 @@ class Brackets(NamedTuple):
 
     @property
     def tall(self) -> bool:
-        return is_tall(self.inside)
+        return is_tall(self.inside) or self.rows > 1
+
+    @property
+    def rows(self) -> int:
+        """Of the tallest matrix inside."""
+        return max((len(node.rows) for node in walk(self.inside) if isinstance(node, Matrix)), default=1)
 
 
 class Matrix(NamedTuple):

@@ -32,6 +32,8 @@ class Drawn:
                 return self._root(inside, spaced)
             case Brackets(opening, inside, closing):
                 bracket = '<span class="tall">{}</span>' if piece.tall else "{}"
+                if piece.rows > 1:
+                    bracket = f'<span class="tall round{piece.rows}">{{}}</span>'
                 left, right = (bracket.format(self.characters(sign)) for sign in (opening, closing))
                 return left + self.row(inside, spaced) + right
             case Matrix():

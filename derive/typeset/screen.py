@@ -108,11 +108,11 @@ class LinkedScreen(Screen, _Flowing):
         return _row(row)
 
     def _anchor(self, variable: Variable, number: str, is_in_formula: bool) -> str:
-        """A given number has no line, nor has one that this book leaves unworked. Those lead nowhere."""
+        """An entry with no line of its own leads to its array's. A given number leads nowhere."""
         self.quantities.add(variable)
         name = variable.id
-        if variable in self._anchored:
-            attributes = f' href="#{name}"' + f' aria-label="{name}"' * is_in_formula
+        if line := next((one for one in (variable, variable.whole) if one in self._anchored), None):
+            attributes = f' href="#{line.id}"' + f' aria-label="{name}"' * is_in_formula
         else:
             attributes = ' aria-hidden="true"' * is_in_formula
         return f'<a data-of="{name}"{attributes}>{number}</a>'

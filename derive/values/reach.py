@@ -1,7 +1,7 @@
 """Any id at any step. A derivation holds what the handbook prints; the rest is worked out when asked for."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
@@ -28,10 +28,11 @@ class Reach:
         self.derivation, self._network = derivation, derivation.network
         self._links = Links(derivation)
 
-    def find(self, text: str, source: str = "id") -> Variable:
+    def find(self, text: str, source: str = "id", others: Iterable[str] = ()) -> Variable:
         """As `Derivation.find`, among all quantities. It computes no value."""
         typed = compact(text)
-        variable = self.derivation.lookup(typed) or self._parsed(typed) or self.derivation.find(text, source)
+        found = self.derivation.lookup(typed) or self._parsed(typed)
+        variable = found or self.derivation.find(text, source, others=others)
         if variable.step > self._most_steps:
             cause = f"{quoted(text)} is past the limit of {self._most_steps:,} steps for this network."
             raise Refusal(Fault(source, 0, f"{cause} Ask about an earlier step."))
@@ -62,13 +63,13 @@ class Reach:
         connections = 1 + sum(len(equation.operands) for equation in self._network.forward) // 2
         return max(2, self._network.config.steps, min(limits.STEPS, limits.TOTAL_WORK // connections))
 
-    def worked(self, variable: Variable) -> Derivation:
-        """A derivation that has this quantity, and the working behind it since the last update."""
-        if variable in self.derivation.values:
+    def worked(self, *variables: Variable) -> Derivation:
+        """A derivation that has a quantity or an array's entries, and the working since the last update."""
+        if all(variable in self.derivation.values for variable in variables):
             return self.derivation
         with self._refusing():
-            equations, values = self._alone(variable)
-        return Extended(self, [variable], equations, values)
+            equations, values = self._alone(*variables)
+        return Extended(self, variables, equations, values)
 
     def followed(self, variables: Sequence[Variable]) -> Derivation:
         """A derivation to mark these by. It has equations from the start for the early steps' quantities."""
@@ -87,12 +88,14 @@ class Reach:
                 values[variable] = self._alone(variable)[1][variable]
         return Extended(self, variables, equations, values, unrounded)
 
-    def _alone(self, variable: Variable) -> tuple[list[Equation], Values]:
-        """One quantity's equations and values, from the parameters that training has reached by then."""
+    def _alone(self, *variables: Variable) -> tuple[list[Equation], Values]:
+        """Their equations and values, from the parameters that training has reached by then."""
+        variable = variables[0]  # The entries of an array are all alike in this.
         if self._is_fixed(variable):
-            return [], self._start(variable.step) | {variable: self.derivation[variable._replace(step=0)]}
+            kept = {one: self.derivation[one._replace(step=0)] for one in variables}
+            return [], self._start(variable.step) | kept
         count = self._pass_of(variable)
-        equations = needed_for([variable], self._pass(count, self._all))
+        equations = needed_for(variables, self._pass(count, self._all))
         start = self.derivation.givens | self._start(count)
         values = Program(equations)(start, self._settle)
         return equations, start | values | self._start(variable.step)

@@ -1,16 +1,17 @@
 """A derivation over arrays, step by step: where each is used, the local rule, and the result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from derive.arrays.expression import Definition, Named, names_in
 from derive.calculus.gradients import Gradient
-from derive.equations.variable import Vector
+from derive.equations.variable import Variable, Vector
 from derive.maths.tree import EQUAL, Row, joined
 from derive.values.arrays import ArrayValues
 from derive.working.lines import Line, Working
 from derive.working.matrix_forms import MOST_SLABS, MatrixForms, Short
+from derive.working.whole import Whole
 
 ENTRIES = 2  # of each array, worked as scalars
 
@@ -31,6 +32,12 @@ class Given(NamedTuple):
     array: Named
     entries: Vector
     is_trained: bool
+    variable: Variable
+
+
+class Part(NamedTuple):
+    role: str
+    name: Row
 
 
 class ArraySteps:
@@ -64,14 +71,22 @@ class ArraySteps:
 
     @cached_property
     def givens(self) -> list[Given]:
-        arrays = self._network.given_arrays
-        return [Given(self._symbols.name(a), a, self._entries(a), self._is_trained(a)) for a in arrays]
+        return [
+            Given(self._symbols.name(a), a, self._entries(a), self._is_trained(a), self._forms.variable(a))
+            for a in self._network.given_arrays
+        ]
 
     @cached_property
     def definitions(self) -> list[Definition]:
         """Without a layer's constants, such as attention's scale, and the middle of a long sequence."""
         found = (one for one in self._arrays.definitions if one.typed or names_in(one.formula))
         return [one for one in found if _is_shown(one.name)]
+
+    def named_for(self, roles: Iterable[str]) -> list[Part]:
+        """The first array to play each of these parts in a network."""
+        names = [name for one in self.definitions for name in (one.name, *names_in(one.formula))]
+        first = {name.role: name.whole for name in reversed(names)}
+        return [Part(role, self._symbols.name(first[role])) for role in roles if role in first]
 
     @property
     def inner_names(self) -> list[Row]:
@@ -130,6 +145,12 @@ class ArraySteps:
         if piece and piece.formula not in (gradient.formula, form and form.formula):
             conditions = list(map(self._symbols.name, piece.sums_to_one))
             yield Short("piece", [self._forms.in_symbols(subject.gradient, piece.formula)], conditions)
+
+    @property
+    def updates(self) -> list[Line]:
+        """Of each parameter that is an array."""
+        moved = (given.variable.after() for given in self.givens if given.is_trained and given.array.rank)
+        return [Whole(self._working, variable).lines[0]._replace(variable=variable) for variable in moved]
 
     @cached_property
     def results(self) -> Short:

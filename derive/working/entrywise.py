@@ -94,7 +94,10 @@ class Entrywise(Symbols):
         if any(map(is_reciprocal, arrays or numbers)):
             return super().quotient(factors)
         if any(map(is_reciprocal, numbers)):
-            rows = [super().quotient(numbers)]
+            # A gradient is a fraction already, and stands beside the other.
+            tall = [n for n in over if n.is_Symbol and tree.is_tall(self._pieces[POSITION[n]].row)]
+            rows = [super().quotient([n for n in numbers if n not in tall])]
+            rows += [self._factor(n, Binding.PRODUCT) for n in tall]
         else:
             last = numbers[-1] if numbers and not arrays else None
             rows = [self._factor(n, Binding.LOOSE if n is last else Binding.PRODUCT) for n in numbers]

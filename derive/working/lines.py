@@ -16,6 +16,7 @@ from derive.values.arithmetic import Number, is_exact
 from derive.values.arrays import ArrayDerivation
 from derive.values.derivation import Derivation
 from derive.values.rounding import SHORT, Numeral, as_ratio, first_digits, in_full, rounded
+from derive.values.wholes import Wholes
 from derive.working.as_typed import on_this_side, spelt_out
 from derive.working.calculator import Calculator, Operand, Sum, worked_out
 from derive.working.chain_rule import chain_rule
@@ -66,7 +67,7 @@ class Working:
         self.derivation, self.config = derivation, derivation.config
         self.notation = Notation(self.config, derivation.network.arrays)
         self.calculator = Calculator(self.config.decimals)
-        self.line = cache(self._line)
+        self.line, self.wholes = cache(self._line), Wholes(derivation)
 
     @cached_property
     def arrays(self) -> ArrayDerivation:

@@ -36,7 +36,7 @@ class Matrices:
     def block(self, table: Sequence[Vector], name: Row = ()) -> Block:
         width, first = max(map(len, table)), table[0][0]
         padded = tuple((*row, *[None] * (width - len(row))) for row in table)
-        return Block(name or self.notation.symbol(first.whole), padded, _masked(first))
+        return Block(name or self.notation.symbol(first.whole), padded, masked(first))
 
     def column(self, entries: Sequence[Variable], name: Row = ()) -> Block:
         return self.block([(entry,) for entry in entries], name)
@@ -78,7 +78,7 @@ def matrix(cells: Sequence[Row], width: int) -> Row:
     return bracketed(cells[0], "[]") if len(cells) == 1 else (Matrix(tuple(cells), width),)
 
 
-def _masked(neighbour: Variable) -> Row:
+def masked(neighbour: Variable) -> Row:
     """A masked score is −∞. A masked attention weight is fixed at 0, and has no gradient."""
     if neighbour.role == "score":
         return (tree.NEGATIVE, tree.INFINITY)

@@ -46,7 +46,7 @@ class MatrixForms:
         """The gradient's one line, or one for each of its last rows."""
         lines = []
         for gradient in self._arrays.gradients_by(subject)[:MOST_SLABS]:
-            has_formula = gradient.subject not in self._arrays.undefined
+            has_formula = self._working.config.in_symbols or gradient.subject not in self._arrays.undefined
             lines += self.lines(gradient.name, *[gradient.formula] * has_formula)
         return lines
 
@@ -76,7 +76,7 @@ class MatrixForms:
         """The numbers are put into the last formula. Each channel has a line for its numbers."""
         formula = self.in_symbols(name, *formulas) if formulas else None
         if self._working.config.in_symbols:
-            return [formula] if formula else []
+            return [formula._replace(variable=None if name.at else self.variable(name))] if formula else []
         if not name.rank:
             return [self._one_number(name, formula)]
         blocks = [block for block in self._blocks(name)[:MOST_SLABS] if self._matrices.fits(block)]
