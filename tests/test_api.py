@@ -12,7 +12,7 @@ import networks
 import pytest
 import sympy
 import yaml
-from support import EXAMPLES, REFERENCE, ROOT, config_of, json_of, need_module, run
+from support import EXAMPLES, REFERENCE, ROOT, WITH_NUMBERS, config_of, json_of, need_module, run
 
 import derive
 from derive.commands.init import example_text
@@ -64,7 +64,7 @@ def test_a_quantity_in_each_form(step):
     assert derive.example("mazur")["L"].exact is None
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", WITH_NUMBERS)
 def test_quantities_agree_with_the_json_and_with_their_own_expressions(name):
     step, values = derive.example(name), json_of(name)["values"]
     assert set(step) == set(values) and len(step) == len(values)
@@ -173,7 +173,7 @@ def test_a_table(step):
     assert "梯度" in repr(step.changed(language="zh").table())
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", WITH_NUMBERS)
 def test_figures_are_svg(name):
     figures = derive.example(name).figures
     assert figures and all(re.fullmatch(r"[\w-]+", key) for key in figures)

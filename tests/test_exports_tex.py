@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from exported import AUTHOR, LANGUAGES, NOTE, TITLE, WIDE, WORDY, exported, latex, pdf_text
-from support import EXAMPLES, ROOT, handbook_of, json_of, run
+from support import EXAMPLES, ROOT, WITH_NUMBERS, handbook_of, json_of, run
 
 from derive.formats import macros as macro_file
 
@@ -38,7 +38,8 @@ def test_the_document_compiles_alone_and_keeps_inside_its_margins(tmp_path, sour
     assert "Output written" in log, log[-1500:]
     assert "Missing character" not in log
     assert [over for over in re.findall(r"Overfull .*?\(([\d.]+)pt", log) if float(over) > 3] == []
-    assert {"en": "Exact values", "zh": "反向传播"}[language] in pdf_text(tmp_path / "net.pdf")
+    last_chapter = handbook_of(source).book(language).chapters[-1].title
+    assert last_chapter in pdf_text(tmp_path / "net.pdf")
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -51,7 +52,7 @@ def test_the_users_text_stays_text(tmp_path, language):
     assert "LEAKED" not in text
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("example", WITH_NUMBERS)
 def test_every_id_has_a_value_and_a_line(tmp_path, example):
     values = json_of(example)["values"]
     # A long run's losses are all alike, so its ends stand for them.

@@ -8,7 +8,16 @@ from unicodedata import normalize
 
 import pdfplumber
 import pytest
-from support import EXAMPLES, as_seen, handbook_of, in_both_browsers, need_module, page_of, script_errors
+from support import (
+    EXAMPLES,
+    WITH_NUMBERS,
+    as_seen,
+    handbook_of,
+    in_both_browsers,
+    need_module,
+    page_of,
+    script_errors,
+)
 
 from derive.typeset.pdf import pdf_bytes
 
@@ -20,7 +29,7 @@ def places_of(source, *settings):
     return json.loads(re.search(r'id="page-atlas">(.*?)</script>', page)[1])["places"]
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", WITH_NUMBERS)
 def test_each_marked_number_is_the_value_of_its_quantity(name):
     handbook = handbook_of(name)
     page, derivation = page_of(name), handbook.derivation
@@ -44,7 +53,7 @@ def test_marks_change_nothing_that_is_printed(name):
 
 
 @pytest.mark.parametrize(
-    "case", [*((name,) for name in EXAMPLES), ("reference", "chapters=[backward]"), (WIDE,)]
+    "case", [*((name,) for name in WITH_NUMBERS), ("reference", "chapters=[backward]"), (WIDE,)]
 )
 def test_every_link_has_a_line_and_none_reaches_the_pdf(case):
     page = page_of(*case)

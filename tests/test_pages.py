@@ -49,8 +49,9 @@ PRINTED = {
 def test_pdf_is_clean(name, caplog):
     source, language, most_pages = PRINTED[name]
     with printed(source, language, caplog) as pdf:
-        assert 8 < len(pdf.pages) <= most_pages
-        assert len(list(pdf.doc.get_outlines())) > 20
+        least_pages, least_headings = (4, 5) if handbook_of(source).config.in_symbols else (8, 20)
+        assert least_pages < len(pdf.pages) <= most_pages
+        assert len(list(pdf.doc.get_outlines())) > least_headings
         for page in pdf.pages:
             marks = [c for c in page.chars if c["text"].strip()]
             assert all("Handbook" in c["fontname"] and "cid:" not in c["text"] for c in marks)
