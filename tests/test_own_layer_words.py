@@ -19,9 +19,15 @@ GATED = {
 }
 
 
-@pytest.mark.parametrize(("language", "words"), [("en", r"weight|\d sums|Every sum"), ("zh", "权重|加权和")])
+@pytest.mark.parametrize(
+    ("language", "words"), [("en", r"weight|(?:\d|[Tt]he|Every) sums? (?!over)"), ("zh", "权重|加权和")]
+)
 def test_nothing_is_called_a_weight_or_a_sum(language, words):
-    assert not re.findall(f".{{0,30}}(?:{words}).{{0,30}}", text_of(GATED, language=language))
+    # The concepts say why networks in general have activations, and rightly speak of sums there.
+    text = text_of(
+        GATED, "chapters=[network, forward, backward, summary, update, verification]", language=language
+    )
+    assert not re.findall(f".{{0,30}}(?:{words}).{{0,30}}", text)
 
 
 def test_brackets_are_as_tall_as_the_matrices_inside():

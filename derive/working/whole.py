@@ -25,7 +25,8 @@ class Whole:
         self._derivation, self._matrices = working.derivation, Matrices(working)
         self._entries = working.wholes.entries_at(variable)
         self.entries = () if working.config.in_symbols else self._entries
-        self.sample, self.name = working.wholes.named.get(variable, (None, None))
+        found = working.wholes.named.get(variable)
+        self.sample, self.name = (found[0], found[1]) if found else (None, None)
 
     @property
     def names(self) -> list[Variable]:
