@@ -155,3 +155,8 @@ def test_python_gives_formulas_and_refuses_numbers():
 def test_the_yaml_is_the_config_as_it_was_given():
     kept = replace(config_of(derive.example("xor", detail="symbols").yaml), detail="auto")
     assert kept == config_of("xor")
+
+
+def test_no_index_has_the_letter_of_a_length():
+    (formula,) = json_of("attention-symbols")["arrays"]["dL/dc"]["formulas"]
+    assert formula.endswith("Q[i,p] K[j,p]")

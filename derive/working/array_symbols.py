@@ -92,8 +92,10 @@ class ArraySymbols:
 
     def _with_indices(self, fixed: int, *arrays: Array) -> list[Row]:
         rows = []
+        lengths = {letter_of(size) for array in arrays for part in array.walk() for size in part.shape}
+        free = [letter for letter in "ijkpqrs" if letter not in lengths]
         for array in arrays:
-            self._letters = chain("ijkpqrs", (f"i_{n}" for n in count(1)))
+            self._letters = chain(free, (f"i_{n}" for n in count(1)))
             at = (*(next(self._letters) for _ in range(fixed)), *[None] * (array.rank - fixed))
             rows.append(self._piece(array, at).row)
         return rows
