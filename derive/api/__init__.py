@@ -3,9 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from derive.api.agreement import check_agreement
 from derive.api.display import Figure, Table
-from derive.api.pytorch import NAME, layers_of, numbers, refusal
 from derive.api.quantity import Quantity, Route
 from derive.api.source import Source, as_yaml
 from derive.api.step import Step
@@ -52,21 +50,10 @@ def from_lists(**keys: object) -> Step:
 
 
 def from_torch(module: object, input: object, target: object = None, **keys: object) -> Step:
-    """A step of an `nn.Sequential` on a sample or a batch. `keys` are the config's, such as `lr`.
+    """A step of an `nn.Module` on a sample or a batch. `keys` are the config's, and `loss` may be PyTorch's.
 
     The module is run too, and refused unless it gives the same outputs, gradients and step.
     """
-    if "layers" in keys:
-        raise refusal("the layers are the module's. Leave out 'layers', or use derive.from_lists.")
-    layers, shape = layers_of(module, input)
-    typed = [{key: numbers(value) for key, value in layer.items()} for layer in layers]
-    keys = {"input": numbers(input), "target": numbers(target), "layers": typed, **keys}
-    source = Source(as_yaml(keys, NAME), NAME, "handbook")
-    with source.blamed():
-        config = source.read()
-    if (len(config.input),) * config.batch + config.shapes[-1] != shape:
-        cause = "a Flatten must join all of a sample's axes: give the input a batch axis, or use Flatten(0)."
-        raise refusal(cause)
-    step = Step(source)
-    check_agreement(module, input, layers, step._derivation)
-    return step
+    from derive.api.pytorch import step_of  # PyTorch is optional, and slow to import.
+
+    return step_of(module, input, target, keys)

@@ -1,0 +1,132 @@
+"""How PyTorch's tensors lie over the terms.
+
+A view, a transpose or an index only moves numbers. It is run on their places, and so needs no rule of its
+own. Only when something is computed from it must the arrangement be one that a config can say.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from math import prod
+
+import torch
+
+from derive.api.pytorch.refusals import Unsupported
+from derive.api.pytorch.running import Tensor
+from derive.api.pytorch.terms import Part, Term
+from derive.arrays.nested import Shape, sized
+
+MIXES_SAMPLES = "mixes the samples of a batch, which is not supported"
+
+
+def counted(shape: Shape) -> Tensor:
+    return torch.arange(prod(shape), device="cpu").reshape(shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """One of PyTorch's tensors."""
+
+    term: Term
+    places: Tensor  # of each entry among the term's, sample after sample; -1 if the term lacks it
+    moved_by: str = ""  # the last call that moved it, for messages
+
+    @classmethod
+    def of(cls, term: Term, shape: Shape) -> "Value":
+        """A tensor of this shape that holds the term's entries in order."""
+        if prod(shape) != term.size * (term.samples or 1):
+            raise Unsupported(MIXES_SAMPLES)
+        return cls(term, counted(shape))
+
+    def moved(self, move: Callable[[Tensor], Tensor]) -> "Value":
+        return replace(self, places=move(self.places))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has each of the term's entries once."""
+        every = counted((self.term.size * (self.term.samples or 1),))
+        return bool(torch.equal(self.places.flatten().sort().values, every))
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether it is whole, and its last axis is the term's."""
+        if not (self.term.rank and self.is_whole and self.places.shape[-1:] == self.term.shape[-1:]):
+            return False
+        width = self.term.shape[-1]
+        return bool((self.places == self.places[..., :1] // width * width + counted((width,))).all())
+
+
+class Layout:
+    """Makes each term once, so that what is used twice is seen to be shared."""
+
+    def __init__(self, names: dict[Tensor, str]) -> None:
+        self._names = names
+        self._given: dict[Tensor, Term] = {}
+        self._parts: dict[tuple[Term, str], Term] = {}
+        self._arrangements = cache(lambda term: list(_arrangements(term)))
+
+    def given(self, tensor: Tensor) -> Value:
+        """A parameter or a constant."""
+        if tensor not in self._given:
+            part = Part(tensor, counted(tensor.shape), self._names.get(tensor, ""))
+            self._given[tensor] = Term(tuple(tensor.shape), part=part)
+        return Value(self._given[tensor], counted(tensor.shape))
+
+    def settled(self, value: Value, rank: int = 0) -> Term:
+        """A term with the tensor's last axes, and at least `rank` of them. Those before hold the samples."""
+        term, places = value.term, value.places
+        if (places < 0).any():
+            raise Unsupported("reads a cell state, or a lower layer's last state, which no layer hands on")
+        samples = term.samples or 1
+        if places.numel() % samples:
+            raise Unsupported(MIXES_SAMPLES)
+        by_sample = places.reshape(samples, -1) - term.size * counted((samples, 1))
+        if (by_sample != by_sample[0]).any():
+            raise Unsupported(MIXES_SAMPLES)
+        if term.part and not (value.is_whole and places.dim() <= 2):
+            return self._part(term, term.part, places)
+        for arranged, order in self._arrangements(term):
+            fits = arranged.rank >= rank and places.shape[places.dim() - arranged.rank :] == arranged.shape
+            if fits and torch.equal(order.flatten(), by_sample[0]):
+                arranged.subject = arranged.subject or value.moved_by
+                return arranged
+        if term.part:
+            return self._part(term, term.part, places)
+        found = f"takes {sized(term.shape)} numbers of a sample as {sized(tuple(places.shape))}"
+        cause = f", as {value.moved_by} leaves them" if value.moved_by else ""
+        raise Unsupported(f"{found}{cause}. A config can only flatten a sample, transpose it or pick one row")
+
+    def _part(self, whole: Term, part: Part, places: Tensor) -> Term:
+        if torch.equal(places, part.places):
+            return whole
+        new = Term(tuple(places.shape), part=part._replace(places=places))
+        return self._parts.setdefault((whole, str(places.tolist())), new)
+
+    def narrowed(self, term: Term, rank: int) -> Term:
+        """A parameter or a constant, without the leading axes of length 1 that reach past `rank`."""
+        if not term.part or term.rank <= rank or prod(term.shape[: term.rank - rank]) > 1:
+            return term
+        places = term.part.places.reshape(term.shape[term.rank - rank :])
+        return self._part(self._given[term.part.tensor], term.part, places)
+
+
+def _arrangements(term: Term) -> Iterator[tuple[Term, Tensor]]:
+    """What a config can make of a term by moving its entries, and the order that each leaves them in."""
+    order = counted(term.shape)
+    yield term, order
+    if term.rank == 2:
+        yield Term(term.shape[::-1], term.samples, (term,), "{0:atom}.T"), order.T
+    if term.part:
+        return
+    is_sequence = bool(term.layer and "output" in term.layer)
+    if term.rank > 1 and not (is_sequence and term.shape[0] == 1):
+        yield Term((term.size,), term.samples, (term,), layer={"type": "flatten"}), order
+    for axis, length in enumerate(term.shape):
+        for i in range(length):
+            indices = ",".join(str(i + 1) if other == axis else ":" for other in range(term.rank))
+            picked = order.select(axis, i)
+            kind = "last" if is_sequence and (axis, i) == (0, length - 1) else ""
+            yield (
+                Term(tuple(picked.shape), term.samples, (term,), f"{{0:atom}}[{indices}]", kind=kind),
+                picked,
+            )

@@ -1,0 +1,113 @@
+"""PyTorch's recurrent and attention modules. Each public method takes what that module's `forward` does."""
+
+from typing import Any
+
+import torch
+
+from derive.api.pytorch.kinds import Kinds
+from derive.api.pytorch.layout import Value
+from derive.api.pytorch.refusals import Unsupported, require
+from derive.api.pytorch.running import Tensor
+from derive.api.pytorch.terms import Keys
+
+
+class Sequences(Kinds):
+    def _batch_first(self, value: Value) -> Value:
+        """Swaps the first two axes, if the module has time first. So it also swaps them back."""
+        if self._call.module.batch_first or value.places.dim() == 2:
+            return value
+        return value.moved(lambda places: places.transpose(0, 1))
+
+    def _rows(self, tensor: Tensor, count: int) -> list[Value | None]:
+        """A parameter in equal parts, as for its gates or its heads."""
+        if tensor is None:
+            return [None] * count
+        whole = self._layout.given(tensor)
+        return [Value(whole.term, places) for places in whole.places.chunk(count)]
+
+    def _gates(self, level: int, count: int) -> list[Keys]:
+        names = {
+            "weights": "weight_ih",
+            "bias": "bias_ih",
+            "recurrent": "weight_hh",
+            "recurrent_bias": "bias_hh",
+        }
+        module = self._call.module
+        parts = {
+            key: self._rows(getattr(module, f"{name}_l{level}", None), count) for key, name in names.items()
+        }
+        return [self._weights(**{key: rows[i] for key, rows in parts.items()}) for i in range(count)]
+
+    def _recurrent(self, input: Value, levels: list[Keys], **starts: Value | None) -> tuple[Value, Value]:
+        """All states of the top layer, and each layer's last."""
+        module = self._call.module
+        require("bidirectional", True, not module.bidirectional)
+        require("proj_size", module.proj_size, not module.proj_size)
+        require("dropout", module.dropout, not (module.dropout and module.training and levels[1:]))
+        given = self._batch_first(input)
+        term = self._sample(given, 2)
+        for level, keys in enumerate(levels):
+            initial = {key: _initial(start, level) for key, start in starts.items()}
+            term = self._layer((term.shape[0], module.hidden_size), term, keys | initial | {"output": "all"})
+        states = Value.of(term, (*given.places.shape[:-1], module.hidden_size))
+        top = states.places[..., -1, :]
+        last = torch.stack([*[torch.full_like(top, -1)] * (len(levels) - 1), top])
+        return self._batch_first(states), Value(term, last)
+
+    def RNN(self, input: Value, hx: Value | None = None) -> tuple[Value, Value]:
+        module = self._call.module
+        levels = [
+            {"type": "rnn", **self._gates(level, 1)[0], "activation": module.nonlinearity}
+            for level in range(module.num_layers)
+        ]
+        return self._recurrent(input, levels, initial_state=hx)
+
+    def scaled_dot_product_attention(
+        self, query: Value, key: Value, value: Value, scale: float | None = None, **unset: Any
+    ) -> Value:
+        for option, setting in unset.items():
+            require(option, "a tensor" if isinstance(setting, Value) else setting, not setting)
+        scores = self.matmul(query, key.moved(lambda places: places.mT))
+        if scale is None:
+            scaled = self.entrywise("{0:product} / sqrt({1})", scores, query.places.shape[-1])
+        else:
+            scaled = self.mul(scale, scores)
+        return self.matmul(self.softmax(scaled, -1), value)
+
+    def MultiheadAttention(
+        self,
+        query: Value,
+        key: Value,
+        value: Value,
+        key_padding_mask: Value | None = None,
+        need_weights: bool = True,
+        attn_mask: Value | None = None,
+        average_attn_weights: bool = True,
+        is_causal: bool = False,
+    ) -> tuple[Value, None]:
+        module, heads = self._call.module, self._call.module.num_heads
+        require("key_padding_mask", "a tensor", key_padding_mask is None)
+        require("attn_mask", "a tensor", attn_mask is None)
+        require("dropout", module.dropout, not (module.dropout and module.training))
+        require("add_bias_kv", True, module.bias_k is None)
+        require("add_zero_attn", True, not module.add_zero_attn)
+        require("kdim", module.kdim, module.in_proj_weight is not None)
+        inputs = [self._batch_first(one) for one in (query, key, value) for _ in range(heads)]
+        weights, biases = (self._rows(one, 3 * heads) for one in (module.in_proj_weight, module.in_proj_bias))
+        projected = [self.linear(*given) for given in zip(inputs, weights, biases, strict=True)]
+        joined = self.cat([self.scaled_dot_product_attention(*projected[i::heads]) for i in range(heads)], -1)
+        (weight,), (bias,) = self._rows(module.out_proj.weight, 1), self._rows(module.out_proj.bias, 1)
+        return self._batch_first(self.linear(joined, weight, bias)), None
+
+
+def _initial(start: Value | None, level: int) -> Tensor | None:
+    """None where it is 0."""
+    if start is None:
+        return None
+    part = start.term.part
+    if not part or part.is_trained:
+        raise Unsupported("starts from a state that is worked out or trained, which is not supported")
+    values = part.values.flatten()[start.places[level]]
+    if values.any():
+        raise Unsupported("starts from a state other than 0, which is not supported")
+    return None
