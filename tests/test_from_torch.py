@@ -53,10 +53,11 @@ def test_an_rnn_and_short_numbers(torch):
 @pytest.mark.parametrize(
     ("layers", "words"),
     [
-        ("BatchNorm2d(1)", "module 0, BatchNorm2d, is not supported"),
+        ("InstanceNorm2d(1)", "module 0, InstanceNorm2d, uses instance_norm, which is not supported"),
+        ("BatchNorm2d(1)", "module 0, BatchNorm2d, does not fit"),
         ("Conv2d(1, 1, 2, dilation=2)", "dilation=2"),
         ("Conv2d(1, 1, 2), MaxPool2d(2, stride=1)", "module 1, MaxPool2d, has stride=1"),
-        ("Conv2d(1, 1, 2), LeakyReLU(0.2)", "negative_slope=0.2"),
+        ("Conv2d(1, 1, 2), LeakyReLU(2)", "negative_slope=2"),
         ("Conv2d(1, 1, 2), Dropout(0.5)", "Dropout"),
         ("Conv2d(1, 2, 2), Flatten()", "Flatten"),
         ("Conv2d(3, 1, 2)", "does not fit"),

@@ -20,7 +20,7 @@ def python(torch, text, **names):
 
 
 def net(torch, parts, forward):
-    """A module with these attributes. `forward` is lines of Python in s and x, of which the last is returned."""
+    """A module with these attributes. `forward` is lines of Python in s and x, and returns the last."""
     *lines, last = forward.split("; ")
     scope = {"torch": torch, "F": torch.nn.functional}
     exec("def forward(s, x, other=None):\n " + "\n ".join([*lines, f"return {last}"]), scope)
@@ -55,6 +55,10 @@ TWO = "a=Linear(3, 3), b=Linear(3, 2)"
 THREE = "a=Linear(3, 3), b=Linear(3, 3), c=Linear(3, 2)"
 CNN = "a=Conv2d(1, 2, 2), b=Linear(2, 2)"
 RNN = "r=RNN(2, 3, batch_first=True), b=Linear(3, 2)"
+HEAD = "q=Linear(3, 2, False), k=Linear(3, 2, False), v=Linear(3, 3, False)"
+HIDE = "w = w.masked_fill(torch.ones(3, 3).tril() == 0, float('-inf'))"
+SPLIT = "B, T, C = x.shape; q, k, v = (u.view(B, T, 2, 2).transpose(1, 2) for u in s.a(x).split(C, dim=2))"
+JOIN = "s.b(y.transpose(1, 2).contiguous().view(B, T, C))"
 MODULES = [
     (TWO, "s.b(F.relu(s.a(x)))", (3,), "dense:relu dense"),
     (TWO, "h = s.a(x); h.tanh_(); torch.sigmoid(s.b(h)).squeeze()", (2, 3), "dense:tanh dense:sigmoid"),
@@ -68,15 +72,35 @@ MODULES = [
     (TWO, "s.b(x + s.a(x).relu())", (2, 3), "dense:relu+0 dense"),
     (THREE, "h = s.b(s.a(x).tanh()); h += x; s.c(F.relu(h))", (2, 3), "dense:tanh dense+0 formulas dense"),
     (THREE, "z = s.a(x); s.c(z + s.b(z.tanh()))", (3,), "dense formulas dense+1 dense"),
-    (THREE, "h = s.a(x).tanh(); s.c(s.b(h) + h + x)", (3,), "dense:tanh dense+1 dense"),
+    (THREE, "h = s.a(x).tanh(); s.c(s.b(h) + h + x)", (3,), "dense:tanh formulas+0 dense"),
     # Grids
-    (CNN, "h = F.max_pool2d(F.relu(s.a(x)), (2, 2)); s.b(h.view(-1, h.size(1)))", (2, 1, 3, 3), None),
-    (CNN, "s.b(torch.flatten(F.relu(F.avg_pool2d(s.a(x), 2)), 1))", (1, 1, 3, 3), None),
+    (
+        CNN,
+        "h = F.max_pool2d(F.relu(s.a(x)), (2, 2)); s.b(h.view(-1, h.size(1)))",
+        (2, 1, 3, 3),
+        "conv:relu maxpool flatten dense",
+    ),
+    (
+        CNN,
+        "s.b(torch.flatten(F.relu(F.avg_pool2d(s.a(x), 2)), 1))",
+        (1, 1, 3, 3),
+        "conv avgpool:relu flatten dense",
+    ),
     (CNN, "s.b(s.a(x.view(-1, 1, 3, 3)).mean((2, 3)))", (2, 9), "conv formulas dense"),
-    (CNN, "s.b(F.adaptive_avg_pool2d(s.a(x.unsqueeze(1)), 1).flatten(1))", (2, 3, 3), None),
+    (
+        CNN,
+        "s.b(F.adaptive_avg_pool2d(s.a(x.unsqueeze(1)), 1).flatten(1))",
+        (2, 3, 3),
+        "conv avgpool flatten dense",
+    ),
     ("a=Conv2d(1, 1, 3, padding=1)", "F.relu(s.a(x) + x)", (1, 1, 3, 3), "conv+0 formulas:relu"),
     # Sequences
-    (RNN, "out, _ = s.r(x, torch.zeros(1, x.size(0), 3).to(x.device)); s.b(out[:, -1, :])", (2, 3, 2), None),
+    (
+        RNN,
+        "out, _ = s.r(x, torch.zeros(1, x.size(0), 3).to(x.device)); s.b(out[:, -1, :])",
+        (2, 3, 2),
+        "rnn:tanh dense",
+    ),
     (RNN, "_, h = s.r(x); s.b(h.squeeze(0))", (1, 3, 2), "rnn:tanh dense"),
     (RNN, "out, h = s.r(x); s.b(out.contiguous().view(-1, 3)), h", (2, 3, 2), "rnn:tanh dense"),
     ("r=RNN(2, 2, 2), b=Linear(2, 1)", "s.b(s.r(x)[1][-1])", (3, 2, 2), "rnn:tanh rnn:tanh dense"),
@@ -98,12 +122,23 @@ MODULES = [
     (TWO, "h = s.a(x); s.b((h - h.mean(1, True)) / h.std(1, keepdim=True))", (2, 3), "dense formulas dense"),
     ("n=RMSNorm(3), b=Linear(3, 2)", "s.b(s.n(x))", (2, 3), "formulas dense"),
     (THREE, "(s.a(x) @ s.b(x).transpose(-2, -1) / 3**0.5).softmax(-1) @ s.c(x)", (2, 2, 3), "formulas"),
-    ("m=MultiheadAttention(4, 2)", "s.m(x, x, x)[0]", (3, 2, 4), "formulas"),
+    ("m=MultiheadAttention(4, 2)", "s.m(x, x, x)[0]", (3, 2, 4), "formulas dense"),
     (
         "t=TransformerEncoderLayer(4, 2, 3, dropout=0, batch_first=True)",
         "s.t(x)",
         (1, 2, 4),
-        "formulas+0 layernorm dense:relu dense+2 layernorm",
+        "formulas dense+0 layernorm dense:relu dense+3 layernorm",
+    ),
+    ("a=Linear(3, 4)", "u, v = s.a(x).chunk(2, -1); u * v.sigmoid()", (2, 3), "formulas"),
+    ("a=Linear(3, 3), p=PReLU()", "F.normalize(s.p(s.a(x)))", (2, 3), "dense formulas"),
+    # Attention by hand
+    (HEAD, f"w = s.q(x) @ s.k(x).mT * 2**-0.5; {HIDE}; x + w.softmax(-1) @ s.v(x)", (2, 3, 3), "attention+0"),
+    (HEAD, "F.scaled_dot_product_attention(s.q(x), s.k(x), s.v(x), scale=2)", (3, 3), "attention"),
+    (
+        "a=Linear(4, 12), b=Linear(4, 1)",
+        f"{SPLIT}; y = F.softmax(q @ k.transpose(-2, -1) / 2, dim=-1) @ v; {JOIN}",
+        (2, 3, 4),
+        "formulas dense",
     ),
     # Constants beside parameters
     (
@@ -113,7 +148,7 @@ MODULES = [
         "graph",
     ),
     (
-        "a=Linear(3, 2).requires_grad_(False), A=Parameter(torch.randn(1, 3)), B=Parameter(torch.randn(2, 1))",
+        "a=Linear(3, 2).requires_grad_(False), A=Parameter(torch.rand(1, 3)), B=Parameter(torch.rand(2, 1))",
         "s.a(x) + x @ s.A.T @ s.B.T",
         (2, 3),
         "graph",
@@ -132,7 +167,7 @@ def test_a_module_takes_pytorchs_step(torch, parts, forward, shape, layers):
 
     y = torch.rand_like(output())
     step = derive.from_torch(module, x, y, loss=torch.nn.MSELoss())
-    assert outline(step) == layers if layers else "formulas" not in outline(step)
+    assert outline(step) == layers
     assert_pytorchs_step(torch, step, module, lambda: (output() - y).square().mean())
 
 
@@ -204,7 +239,13 @@ def test_the_module_and_the_random_state_are_left_alone(torch):
         (TWO, "s.a(x) if x.sum() > 0 else s.b(x)", (2, 3), "an `if` on a tensor"),
         (TWO, "s.a(x) / x.max().item()", (2, 3), "item, in Net.forward, takes numbers out"),
         (TWO, "h = s.a(x); h[0] = 0; h", (2, 3), "assigning to part"),
-        (TWO, "s.a(x)[:, :2].tanh()", (2, 3), "getitem, in Net.forward"),
+        (TWO, "s.a(x) + x[:, :2].sum(1, True)", (2, 3), "getitem, in Net.forward"),
+        (
+            TWO,
+            f"w = s.a(x) @ x.mT; {HIDE}; w.softmax(-1) @ x",
+            (2, 3, 3),
+            "masked_fill, in Net.forward, hides",
+        ),
         (TWO, "s.missing(x)", (2, 3), "Net.forward can't be traced. AttributeError"),
         (TWO, "{'scores': s.a(x)}", (2, 3), "must return a tensor"),
         (TWO, "torch.add(s.a(x), x, alpha=2)", (2, 3), "alpha=2"),

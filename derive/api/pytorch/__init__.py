@@ -1,4 +1,4 @@
-"""From a PyTorch module to a step: trace it, read its calls as terms, write those as a config, and compare."""
+"""From a PyTorch module to a step: trace it, read its calls as terms, write a config, and compare."""
 
 from typing import Any
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import groupby, islice
 from typing import Any
 
 import torch
@@ -21,10 +22,13 @@ class Trial:
     def __init__(self, module: Module, goal: Goal, translation: Translation, derivation: Derivation) -> None:
         self._module, self._goal, self._order = module, goal, translation.order
         self._derivation, self._network = derivation, derivation.network
-        self._precision = max(torch.finfo(part.tensor.dtype).eps for part in translation.parts.values())
+        self._precision = max(torch.finfo(weight.dtype).eps for weight in module.parameters())
+        entries = {
+            whole.id: iter(list(group))
+            for whole, group in groupby(self._network.parameters, lambda one: one.whole)
+        }
         self._trained = [
-            (part, [entry for entry in self._network.parameters if entry.whole.id == name])
-            for name, part in translation.parts.items()
+            (part, list(islice(entries[name], part.places.numel()))) for name, part in translation.parts
         ]
 
     def check(self, inputs: list[Tensor]) -> None:
@@ -115,7 +119,7 @@ class Trial:
             i = agrees.index(False)
             raise refusal(
                 f"PyTorch gives {variables[i].id} = {found[i]:.6g}, but the module's layers give "
-                f"{derived[i]:.6g}. A hook, or no_grad in forward, may be changing it: remove it. If there is none, "
+                f"{derived[i]:.6g}. A hook or a no_grad may be changing it: remove them. If it has none, "
                 "rounding is the cause: try module.double(), and move any sum that lies on a kink."
             )
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+import torch
+
 from derive.api.pytorch.formulas import Formulas, in_one_line
-from derive.api.pytorch.operations import ACTIVATIONS, SUM
 from derive.api.pytorch.refusals import Unsupported
-from derive.api.pytorch.terms import Keys, Part, Term, Written, needed_by
+from derive.api.pytorch.terms import ACTIVATIONS, SUM, Keys, Part, Term, Written, needed_by, terms_in
 from derive.config import limits
 from derive.config.model import BIAS_KEYS, PARAMETER_KEYS
 
@@ -18,7 +19,7 @@ Skips = frozenset[Term]  # what later layers add, and so what some layer must ha
 class _Layer(NamedTuple):
     source: Term
     keys: Keys
-    parts: dict[str, Part]  # by the letters of their ids
+    parts: list[tuple[str, Part]]  # by the letters of their ids
     output: Term | None = None
     skipped: Term | None = None
 
@@ -28,11 +29,11 @@ def layers_of(output: Term) -> Written:
     if not layers:
         raise Unsupported("the module computes nothing from its input.")
     outputs = [layers[0].source, *(layer.output for layer in layers)]
-    written = Written({"layers": []})
+    written = Written({"layers": []}, [])
     for number, layer in enumerate(layers, 1):
         skip = {"residual": outputs.index(layer.skipped)} if layer.skipped else {}
         written.keys["layers"].append(layer.keys | skip)
-        written.parts |= {f"{stem}{number}": part for stem, part in layer.parts.items()}
+        written.parts += [(f"{stem}{number}", part) for stem, part in layer.parts]
     return written
 
 
@@ -72,8 +73,11 @@ class _Chain:
             core, options = core.operands[0], options | {"output": "last"}
         if core.layer is None or core in skips or (activation and "output" in core.layer):
             return None
-        source, *weights = core.operands
-        if not source.samples or not all(one.part and self._is_only_for(one, {core}) for one in weights):
+        source, weights = core.source, terms_in(core.layer)
+        if not (source and source.samples):
+            return None
+        inside = set(needed_by(core, [source]))
+        if not all(one.part and self._is_only_for(one, inside) for one in weights):
             return None
         frozen = _frozen(core.layer)
         if frozen is None:
@@ -101,7 +105,7 @@ class _Chain:
         if term is self._output and term.formula in ACTIVATIONS:  # A loss may need to see it.
             term, options = term.operands[0], {"activation": ACTIVATIONS[term.formula]}
             if term.is_input or self._ends_a_layer(term, skips):
-                return _Layer(term, {"type": "formulas", "formulas": {"out": "x"}, **options}, {})
+                return _Layer(term, {"type": "formulas", "formulas": {"out": "x"}, **options}, [])
         source = self._source(term)
         while not source.is_input:
             inside = set(needed_by(term, [source]))
@@ -114,7 +118,7 @@ class _Chain:
         if not all(part.is_trained for part in formulas.parts.values()):
             raise Unsupported(f"{term.subject} needs a constant array, which no layer can hold.")
         keys = {"type": "formulas", "parameters": parameters or None, "formulas": formulas.lines}
-        return _Layer(source, keys | options, formulas.parts)
+        return _Layer(source, keys | options, list(formulas.parts.items()))
 
     def _ends_a_layer(self, term: Term, skips: Skips) -> bool:
         return term in skips or any(
@@ -152,8 +156,8 @@ def _is_entrywise(term: Term) -> bool:
 def _frozen(layer: Keys) -> Keys | None:
     """The keys that keep fixed what PyTorch does, or None if there are none that would."""
     parts = _parts(layer)
-    fixed = {role for role, part in parts.items() if not part.is_trained}
-    biases = parts.keys() & BIAS_KEYS
+    fixed = {role for role, part in parts if not part.is_trained}
+    biases = {role for role, _ in parts if role in BIAS_KEYS}
     if not fixed:
         return {}
     if fixed < biases:
@@ -161,11 +165,12 @@ def _frozen(layer: Keys) -> Keys | None:
     return {"train_bias": False} if fixed == biases else None
 
 
-def _parts(layer: Keys) -> dict[str, Part]:
-    return {_ROLES[key]: term.part for key, term in layer.items() if isinstance(term, Term) and term.part}
+def _parts(layer: Keys) -> list[tuple[str, Part]]:
+    return [(_ROLES[key], term.part) for key, value in layer.items() for term in terms_in(value) if term.part]
 
 
 def _with_numbers(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _with_numbers(item) for key, item in value.items()}
-    return value.part.values if isinstance(value, Term) and value.part else value
+    weights = [term.part.values for term in terms_in(value) if term.part]
+    return torch.cat(weights) if weights else value

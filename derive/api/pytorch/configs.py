@@ -23,7 +23,7 @@ from derive.refusal import Refusal
 
 class Translation(NamedTuple):
     source: Source
-    parts: dict[str, Part]  # by id
+    parts: list[tuple[str, Part]]  # what is trained, by id
     order: Tensor | None  # see `Ending`
 
 
@@ -69,7 +69,7 @@ class Translator:
         as_typed = (
             self._typed[0] if torch.equal(samples.squeeze(0), counted(given.shape).squeeze(0)) else None
         )
-        # The config decides by its first layer whether the input is a batch, so a lone sample may need an axis.
+        # A config's first layer decides whether the input is a batch, so a lone sample may need an axis.
         refusals = []
         for typed in [batch] if is_batch else [batch[0], batch]:
             exact = as_typed if as_typed is not None and typed.shape == given.shape else typed
@@ -84,7 +84,7 @@ class Translator:
                 return _checked(source, written, ending)
         if refusals:
             raise refusals[0]
-        raise Stuck("a config would not read this input as the module does.", len(self._nodes))
+        raise Stuck("a config would not read this input as the module does.", 0)
 
     def _as_graph(self) -> Translation:
         inputs = [input_value(counted(given.shape)[None], given.shape) for given in self._inputs]
@@ -111,7 +111,7 @@ class Translator:
         if not train:
             raise refusal("the module has nothing to train.")
         graph = {"variables": variables, "formulas": formulas.lines | {"L": loss}, "train": train}
-        return _checked(_source(graph | keys), Written(graph, formulas.parts), ending)
+        return _checked(_source(graph | keys), Written(graph, list(formulas.parts.items())), ending)
 
 
 def _source(keys: Keys) -> Source:
@@ -132,8 +132,8 @@ def _entries(given: Any) -> list[Any]:
 
 
 def _checked(source: Source, written: Written, ending: Ending) -> Translation:
-    trained = {name: part for name, part in written.parts.items() if part.is_trained}
-    for one, other in combinations(trained.values(), 2):
+    trained = [(name, part) for name, part in written.parts if part.is_trained]
+    for (_, one), (_, other) in combinations(trained, 2):
         if one.tensor is other.tensor and torch.isin(one.places, other.places).any():
             raise refusal(f"'{one.name}' is used in parts that overlap, which a config can't say.")
     return Translation(source, trained, ending.order)

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from itertools import chain, count, product
 from string import ascii_lowercase
 
-from derive.api.pytorch.operations import ACTIVATIONS
 from derive.api.pytorch.refusals import Unsupported
-from derive.api.pytorch.terms import Part, Term, needed_by
+from derive.api.pytorch.terms import ACTIVATIONS, Part, Term, needed_by
 from derive.config.symbols import name_parts
 
 _LONG = 40  # characters, past which a part of a formula gets a name
@@ -19,7 +18,7 @@ _LETTERS = {"weight": "W", "bias": "b", "in_proj_weight": "W", "in_proj_bias": "
 
 
 class Text(str):
-    """A field says what may stand there without brackets: {0} anything, then {0:product}, {0:power}, {0:atom}."""
+    """A field says what needs no brackets there: {0} anything, or {0:product}, {0:power}, {0:atom}."""
 
     def __format__(self, allowed: str) -> str:
         outside = str(self)
@@ -65,6 +64,11 @@ class Formulas:
             self.parts[name], self._texts[term] = part, Text(name)
 
     def _write(self, term: Term, is_last: bool, is_reused: bool) -> None:
+        if term.kind == "causal":
+            raise Unsupported(
+                f"{term.subject} hides later tokens, which only the built-in attention does. That has no "
+                "biases, and no dropout inside: give its query, key and value bias=False."
+            )
         if not term.formula:
             raise Unsupported(
                 f"{term.subject} can only be a layer of its own: not on a branch, nor between or with "

@@ -7,7 +7,7 @@ import torch
 from derive.api.pytorch.layout import Layout, Value
 from derive.api.pytorch.operations import Operations
 from derive.api.pytorch.refusals import Unsupported, require
-from derive.api.pytorch.terms import Keys, Term
+from derive.api.pytorch.terms import Keys, Term, terms_in
 from derive.api.pytorch.tracing import Call
 from derive.arrays.nested import Shape
 
@@ -58,8 +58,8 @@ class Kinds(Operations):
             side = _one("kernel_size", weight.places.shape[2:])
             require("padding", padding, side % 2 == 1)
             padding = side // 2
-        options = {"stride": _one("stride", stride), "padding": 0 if padding == "valid" else padding}
-        options["padding"] = _one("padding", options["padding"])
+        padding = 0 if padding == "valid" else _one("padding", padding)
+        options = {"stride": _one("stride", stride), "padding": padding}
         return self._on_grids(input, {"type": "conv", **self._weights(weights=weight, bias=bias), **options})
 
     def _pool(self, kind: str, input: Value, size: Any, stride: Any, **unset: Any) -> Value:
@@ -139,13 +139,6 @@ class Kinds(Operations):
     def dropout2d(self, input: Value, p: float = 0.5, training: bool = True, inplace: bool = False) -> Value:
         require("p", p, not (training and p))
         return input
-
-
-def terms_in(keys: Keys) -> list[Term]:
-    found = []
-    for value in keys.values():
-        found += terms_in(value) if isinstance(value, dict) else [value] * isinstance(value, Term)
-    return found
 
 
 def _one(option: str, value: Any) -> Any:

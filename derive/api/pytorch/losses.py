@@ -8,9 +8,10 @@ import torch
 from torch import nn
 
 from derive.api.pytorch.layout import Layout, Value
-from derive.api.pytorch.operations import LOG, Operations
+from derive.api.pytorch.operations import Operations
 from derive.api.pytorch.refusals import Unsupported, refusal, require
 from derive.api.pytorch.running import Module, Tensor, as_tensor, numbers
+from derive.api.pytorch.terms import LOG, SIGMOID, SOFTMAX
 from derive.arrays.nested import sized
 from derive.config.fields import lookup
 from derive.config.keys import LOSSES
@@ -38,7 +39,7 @@ _TERMS = {
     "output": "yhat",
 }
 _MEANS = {"squared": "mse", "abs(yhat - y)": "mae"}
-_NEEDS = {"bce": "sigmoid({0})", "cross_entropy": "softmax({0})"}
+_NEEDS = {"bce": SIGMOID, "cross_entropy": SOFTMAX}
 
 
 def criterion_of(loss: object) -> Module | None:
@@ -69,7 +70,8 @@ class Goal:
     def __init__(self, module: Module, shape: tuple[int, ...], target: Any, loss: Any) -> None:
         self.criterion, self._loss, self._typed = criterion_of(loss), loss, target
         self._over_classes = isinstance(self.criterion, _OVER_CLASSES)
-        self.target = self._wanted = None  # as PyTorch's loss takes it, and with the output's shape
+        self.target: Tensor = None  # as PyTorch's loss takes it
+        self._wanted: Tensor = None  # with a number for each output
         if target is None:
             if self.criterion:
                 raise refusal(f"the loss {type(self.criterion).__name__} needs a target. Give one.")
@@ -109,7 +111,7 @@ class Goal:
         self._wanted = nn.functional.one_hot(self.target, classes).movedim(-1, self._class_axis)
 
     def applied(self, output: Value, layout: Layout) -> "Ending":
-        """PyTorch's losses on raw scores begin with a sigmoid or a softmax, which becomes the last activation."""
+        """A loss on raw scores begins with a sigmoid or a softmax, which becomes the last activation."""
         operations, criterion = Operations(layout, "the loss"), self.criterion
         wanted, given, count = self._wanted, output, output.places.numel()
         if self._over_classes:
@@ -119,7 +121,7 @@ class Goal:
         if isinstance(criterion, nn.CrossEntropyLoss):
             output = operations.softmax(output, -1)
         elif isinstance(criterion, nn.BCEWithLogitsLoss):
-            output = operations.entrywise("sigmoid({0})", output)
+            output = operations.entrywise(SIGMOID, output)
         loss = self._summed_loss()
         if isinstance(criterion, nn.NLLLoss) and output.term.formula == LOG:
             output, loss = Value(output.term.operands[0], output.places), "cross_entropy"
@@ -202,4 +204,5 @@ def _sides(shape: Any) -> list[int]:
 
 
 def _misfit(given: Tensor, shape: tuple[int, ...]) -> str:
-    return f"the target has the size {sized(tuple(given.shape) or (1,))}, but the output has {sized(shape or (1,))}."
+    found, wanted = (sized(tuple(sides) or (1,)) for sides in (given.shape, shape))
+    return f"the target has the size {found}, but the output has {wanted}."

@@ -1,23 +1,21 @@
 """PyTorch's arithmetic as formulas. Each public method takes the arguments of the function of its name."""
 
+from math import isfinite
 from typing import Any
 
 import torch
 
+from derive.api.pytorch.attention import as_attention, as_heads
 from derive.api.pytorch.layout import MIXES_SAMPLES, Layout, Value, counted
 from derive.api.pytorch.refusals import Unsupported, require
 from derive.api.pytorch.running import Tensor, numbers
-from derive.api.pytorch.terms import Keys, Term
+from derive.api.pytorch.terms import LOG, MATMUL, PRODUCT, QUOTIENT, SOFTMAX, SUM, Keys, Term
 from derive.arrays.nested import Shape
 
-SUM, LOG = "{0} + {1:product}", "log({0})"
-ACTIVATIONS = {f"{name}({{0}})": name for name in ("relu", "sigmoid", "tanh", "softmax")} | {
-    f"{name}({{0}})": name for name in ("leaky_relu", "softplus", "silu", "gelu")
-}
 # Those that act on each entry, and have no options.
 ENTRYWISE = {
     **{name: f"{name}({{0}})" for name in ("sigmoid", "tanh", "exp", "log", "sqrt", "sin", "cos", "abs")},
-    **dict.fromkeys(("div", "truediv", "divide", "true_divide"), "{0:product} / {1:power}"),
+    **dict.fromkeys(("div", "truediv", "divide", "true_divide"), QUOTIENT),
     **dict.fromkeys(("sub", "subtract"), "{0} - {1:product}"),
     "add": SUM,
     "pow": "{0:atom}^{1:atom}",
@@ -45,7 +43,9 @@ class Operations:
 
     def _term(self, shape: Shape, operands: list[Term], formula: str = "", **more: Any) -> Term:
         samples = max(operand.samples for operand in operands)
-        return Term(tuple(shape), samples, tuple(operands), formula, subject=self._subject, **more)
+        return Term(
+            tuple(shape), samples, tuple(operands), formula, source=operands[0], subject=self._subject, **more
+        )
 
     def _value(self, given: Value | float) -> Value:
         """A lone constant is written into the formula."""
@@ -56,7 +56,9 @@ class Operations:
             number, places = numbers(part.values.flatten()[given.places.item()]), given.places * 0
         else:
             number, places = given, counted(())
-        return Value(Term((), formula=repr(float(number)).removesuffix(".0")), places)
+        if not isfinite(number):
+            raise Unsupported(f"is given the number {number}, which is not supported")
+        return Value(Term((), formula=repr(float(number)).removesuffix(".0"), number=number), places)
 
     def _by_rows(self, value: Value) -> Value:
         """The same tensor, over a term that has its last axis."""
@@ -96,7 +98,7 @@ class Operations:
         return result
 
     def mul(self, input: Value | float, other: Value | float) -> Value:
-        product = self.entrywise("{0:product} * {1:power}", input, other)
+        product = self.entrywise(PRODUCT, input, other)
         if [operand.rank for operand in product.term.operands] == [2, 1]:  # W * x is refused as ambiguous.
             product.term.operands = product.term.operands[::-1]
         return product
@@ -129,6 +131,12 @@ class Operations:
         scaled = f"softplus({beta} * {{0:power}}) / {beta}"
         return self.entrywise("softplus({0})" if beta == 1 else scaled, input)
 
+    def prelu(self, input: Value, weight: Value) -> Value:
+        require(
+            "num_parameters", weight.places.numel(), weight.places.numel() == 1 or input.places.dim() <= 2
+        )
+        return self.entrywise("relu({0}) + min({0}, 0) * {1:power}", input, weight)
+
     def clamp(self, input: Value, min: float | None = None, max: float | None = None) -> Value:
         raised = input if min is None else self.entrywise("max({0}, {1})", input, min)
         return raised if max is None else self.entrywise("min({0}, {1})", raised, max)
@@ -142,7 +150,7 @@ class Operations:
             dim = 0 if rank in (1, 3) else 1
         if dim % rank == rank - 1:
             rows = self._by_rows(input)
-            return self._each_row(rows, rows.term.shape[-1], [], "softmax({0})")
+            return self._each_row(rows, rows.term.shape[-1], [], SOFTMAX)
         term, axis = self._axis(input, dim)
         return Value.of(self._term(term.shape, [term], f"softmax({{0}}, axis={axis})"), input.places.shape)
 
@@ -187,25 +195,33 @@ class Operations:
     def std(self, input: Value, dim: Any = None, unbiased: bool = True, keepdim: bool = False) -> Value:
         return self.entrywise("sqrt({0})", self.var(input, dim, unbiased, keepdim))
 
+    def normalize(
+        self, input: Value, p: float = 2, dim: int = 1, eps: float = 1e-12, out: None = None
+    ) -> Value:
+        length = self.norm(input, p, dim, keepdim=True)
+        return self.entrywise("{0:product} / max({1}, {2})", input, length, eps)
+
     def matmul(self, input: Value, other: Value) -> Value:
         shape = _product_shape(input.places.shape, other.places.shape)
         right = self._layout.settled(other, min(2, other.places.dim()))
         if right.rank == 2 and other.places.dim() == 2 and not right.samples:
             rows = self._by_rows(input)
-            return self._each_row(rows, right.shape[1], [right], "{0:product} @ {1:power}")
+            return self._each_row(rows, right.shape[1], [right], MATMUL)
         is_vector = right.rank == 1 and not right.samples
         left = self._layout.settled(input, 1 if is_vector else min(2, input.places.dim()))
-        term = self._term(_product_shape(left.shape, right.shape), [left, right], "{0:product} @ {1:power}")
-        return Value.of(term, shape)
+        term = self._term(_product_shape(left.shape, right.shape), [left, right], MATMUL)
+        return Value.of(as_attention(term), shape)
 
     def cat(self, tensors: list[Value], dim: int = 0) -> Value:
         require("dim", dim, dim in (-1, tensors[0].places.dim() - 1))
+        if len(tensors) == 1:
+            return tensors[0]
         terms = [self._layout.settled(value, 1) for value in tensors]
         if len({(term.shape[:-1], term.samples > 1) for term in terms}) > 1:
             raise Unsupported(MIXES_SAMPLES)
         width = sum(term.shape[-1] for term in terms)
-        formula = f"concat({', '.join(f'{{{i}}}' for i in range(len(terms)))})" if terms[1:] else "{0}"
-        term = self._term((*terms[0].shape[:-1], width), terms, formula)
+        formula = f"concat({', '.join(f'{{{i}}}' for i in range(len(terms)))})"
+        term = as_heads(self._term((*terms[0].shape[:-1], width), terms, formula, kind="joined"))
         return Value.of(term, (*tensors[0].places.shape[:-1], width))
 
     def _weights(self, **given: Value | None) -> Keys:

@@ -35,6 +35,7 @@ _MOVES = (
 )
 _COPIES = ("contiguous", "clone", "to", "float", "double", "long", "type", "type_as", "cpu", "pos")
 _MAKERS = ("zeros_like", "ones_like", "full_like", "rand_like", "randn_like", "new_zeros", "new_ones")
+_FOR_HEADS = ("matmul", "softmax", "masked_fill", "scaled_dot_product_attention")
 _NUMPY = {"axis": "dim", "keepdims": "keepdim", "correction": "unbiased"}  # PyTorch takes both spellings.
 
 
@@ -77,10 +78,9 @@ def read(nodes: list[Node], inputs: list[Value], layout: Layout) -> Value:
     values: dict[Node, Any] = dict(zip(nodes, inputs, strict=False))
     for progress, node in enumerate(nodes):
         if node not in values:
+            args, kwargs = fx.node.map_arg((node.args, node.kwargs), values.get)
             try:
-                values[node] = _value(
-                    call_of(node), *fx.node.map_arg((node.args, node.kwargs), values.get), layout
-                )
+                values[node] = _value(call_of(node), args, kwargs, layout)
             except Unsupported as cause:
                 raise Stuck(f"{call_of(node).subject} {cause}.", progress) from None
     output: Value = values[nodes[-1]]
@@ -98,7 +98,7 @@ def _value(call: Call, args: Any, kwargs: Any, layout: Layout) -> Any:
         return args[0]
     if call.name in _MOVES and not isinstance(call.module, torch.nn.Flatten):
         return _moved(call, args, kwargs)
-    if call.name == "embedding" and (rows := _constant(args[0])) is not None:
+    if call.name == "embedding" and (rows := args[0].constant) is not None:
         return args[1].moved(lambda places: places[rows])
     operations, name = Sequences(layout, call), OTHER_NAMES.get(call.name, call.name)
     if name in ENTRYWISE:
@@ -118,12 +118,12 @@ def _value(call: Call, args: Any, kwargs: Any, layout: Layout) -> Any:
         inspect.signature(method).bind(*args, **options)
     except TypeError as error:
         raise Unsupported(f"is called in a way that is not supported: {error}") from None
-    return method(*args, **options)
-
-
-def _constant(value: Value) -> Tensor | None:
-    part = value.term.part
-    return part.values.flatten()[value.places] if part and not part.is_trained else None
+    try:
+        return method(*args, **options)
+    except Unsupported:
+        if name not in _FOR_HEADS or call.result.dim() != 4:
+            raise
+        return operations.for_each_head(method, args, options)
 
 
 def _moved(call: Call, args: Any, kwargs: Any) -> Any:
@@ -132,7 +132,7 @@ def _moved(call: Call, args: Any, kwargs: Any) -> Any:
             return argument
         if call.name.endswith("_as"):
             return argument.places
-        if (indices := _constant(argument)) is None:
+        if (indices := argument.constant) is None:
             raise Unsupported("takes its indices from the input, which only nn.Embedding may do")
         return indices
 

@@ -46,7 +46,7 @@ def as_tensor(module: Module, given: Any, key: str) -> Tensor:
 
 
 def arguments(module: Module, given: Any) -> list[Any]:
-    """What `forward` is given. A tuple that holds a tensor is spread over its arguments, if it has several."""
+    """What `forward` is given. If it takes several arguments, a tuple of tensors holds them."""
     takes_several = len(inspect.signature(module.forward).parameters) > 1
     if takes_several and isinstance(given, tuple) and any(map(torch.is_tensor, given)):
         return list(given)

@@ -1,14 +1,15 @@
 """PyTorch's recurrent and attention modules. Each public method takes what that module's `forward` does."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from derive.api.pytorch.kinds import Kinds
-from derive.api.pytorch.layout import Value
+from derive.api.pytorch.layout import Value, counted
 from derive.api.pytorch.refusals import Unsupported, require
 from derive.api.pytorch.running import Tensor
-from derive.api.pytorch.terms import Keys
+from derive.api.pytorch.terms import QUOTIENT, Keys, Term
 
 
 class Sequences(Kinds):
@@ -18,8 +19,8 @@ class Sequences(Kinds):
             return value
         return value.moved(lambda places: places.transpose(0, 1))
 
-    def _rows(self, tensor: Tensor, count: int) -> list[Value | None]:
-        """A parameter in equal parts, as for its gates or its heads."""
+    def _rows(self, tensor: Tensor, count: int) -> list[Any]:
+        """A parameter in equal parts, as for its gates or its heads. Each is None if it is."""
         if tensor is None:
             return [None] * count
         whole = self._layout.given(tensor)
@@ -62,17 +63,56 @@ class Sequences(Kinds):
         ]
         return self._recurrent(input, levels, initial_state=hx)
 
+    def for_each_head(self, method: Callable[..., Value], args: Any, options: Keys) -> Value:
+        """A call on [sample][head][token][entry], made for each head, with the results side by side."""
+        if method == self.softmax:
+            require("dim", dim := options.get("dim", (*args, None)[1]), dim in (-1, 3))
+            args, options = args[:1], {"dim": -1}
+
+        def of_head(given: Any, head: int) -> Any:
+            if not isinstance(given, Value) or given.places.dim() < 4:
+                return given
+            return given.moved(lambda places: places[:, head % places.shape[1]])
+
+        heads = self._call.result.shape[1]
+        results = [
+            method(*(of_head(one, i) for one in args), **{k: of_head(one, i) for k, one in options.items()})
+            for i in range(heads)
+        ]
+        return self.cat(results, -1).moved(lambda places: places.unflatten(-1, (heads, -1)).transpose(1, 2))
+
+    def masked_fill(self, input: Value, mask: Value, value: float) -> Value:
+        require("value", value, isinstance(value, int | float) and value <= -1e4)
+        return self._causal(input, mask.constant)
+
+    def _causal(self, scores: Value, hidden: Tensor | None) -> Value:
+        if hidden is None or (hidden != _later(scores)).any():
+            raise Unsupported("has a mask that does not hide just the later tokens, which is not supported")
+        term = self._layout.settled(scores, 2)
+        return Value.of(self._term(term.shape, [term], kind="causal"), scores.places.shape)
+
     def scaled_dot_product_attention(
-        self, query: Value, key: Value, value: Value, scale: float | None = None, **unset: Any
+        self,
+        query: Value,
+        key: Value,
+        value: Value,
+        attn_mask: Value | None = None,
+        dropout_p: float = 0,
+        is_causal: bool = False,
+        scale: float | None = None,
     ) -> Value:
-        for option, setting in unset.items():
-            require(option, "a tensor" if isinstance(setting, Value) else setting, not setting)
-        scores = self.matmul(query, key.moved(lambda places: places.mT))
-        if scale is None:
-            scaled = self.entrywise("{0:product} / sqrt({1})", scores, query.places.shape[-1])
-        else:
-            scaled = self.mul(scale, scores)
-        return self.matmul(self.softmax(scaled, -1), value)
+        require("dropout_p", dropout_p, not dropout_p)
+        return self._attended(query, key, value, _hidden(attn_mask, by=False), is_causal, scale)
+
+    def _attended(
+        self, query: Value, key: Value, value: Value, hidden: Tensor, is_causal: bool, scale: float | None
+    ) -> Value:
+        scores, width = self.matmul(query, key.moved(lambda places: places.mT)), query.places.shape[-1]
+        root = Value(Term((), formula=f"sqrt({width})", number=width**0.5), counted(()))
+        scores = self.entrywise(QUOTIENT, scores, root) if scale is None else self.mul(scale, scores)
+        if is_causal or hidden is not None:
+            scores = self._causal(scores, _later(scores) if hidden is None else hidden)
+        return self.matmul(self.softmax(scores, -1), value)
 
     def MultiheadAttention(
         self,
@@ -87,7 +127,6 @@ class Sequences(Kinds):
     ) -> tuple[Value, None]:
         module, heads = self._call.module, self._call.module.num_heads
         require("key_padding_mask", "a tensor", key_padding_mask is None)
-        require("attn_mask", "a tensor", attn_mask is None)
         require("dropout", module.dropout, not (module.dropout and module.training))
         require("add_bias_kv", True, module.bias_k is None)
         require("add_zero_attn", True, not module.add_zero_attn)
@@ -95,9 +134,24 @@ class Sequences(Kinds):
         inputs = [self._batch_first(one) for one in (query, key, value) for _ in range(heads)]
         weights, biases = (self._rows(one, 3 * heads) for one in (module.in_proj_weight, module.in_proj_bias))
         projected = [self.linear(*given) for given in zip(inputs, weights, biases, strict=True)]
-        joined = self.cat([self.scaled_dot_product_attention(*projected[i::heads]) for i in range(heads)], -1)
+        hidden = _hidden(attn_mask, by=True)
+        each_head = zip(projected[:heads], projected[heads:-heads], projected[-heads:], strict=True)
+        joined = self.cat([self._attended(q, k, v, hidden, is_causal, None) for q, k, v in each_head], -1)
         (weight,), (bias,) = self._rows(module.out_proj.weight, 1), self._rows(module.out_proj.bias, 1)
         return self._batch_first(self.linear(joined, weight, bias)), None
+
+
+def _later(scores: Value) -> Tensor:
+    return torch.ones(scores.places.shape[-2:], dtype=torch.bool, device="cpu").triu(1)
+
+
+def _hidden(mask: Value | None, by: bool) -> Tensor | None:
+    """A mask hides a score by adding minus infinity to it, or `by` this truth value."""
+    if mask is None:
+        return None
+    if (given := mask.constant) is None:
+        raise Unsupported("has a mask that is worked out from the input, which is not supported")
+    return given == by if given.dtype == torch.bool else given != 0
 
 
 def _initial(start: Value | None, level: int) -> Tensor | None:

@@ -46,7 +46,7 @@ def call_of(node: Node) -> Call:
 
 def trace(module: Module, inputs: list[Tensor]) -> list[Node]:
     """The inputs, then each node that the output needs, in order. The last is the output."""
-    _check_parameters(module)
+    _check_parts(module)
     tracer = _Tracer(module)
     with untouched(module), torch.no_grad():
         *nodes, end = tracer.trace(lambda: tracer.run(inputs)).nodes
@@ -57,8 +57,12 @@ def trace(module: Module, inputs: list[Tensor]) -> list[Node]:
     return [node for node in nodes if node in needed or node.op == "placeholder"]
 
 
-def _check_parameters(module: Module) -> None:
+def _check_parts(module: Module) -> None:
     for path, part in module.named_modules():
+        if isinstance(part, torch.jit.ScriptModule):
+            raise refusal("a scripted module can't be traced. Give the nn.Module that it was made from.")
+        if any(map(nn.parameter.is_lazy, part.parameters(recurse=False))):
+            raise refusal(f"{_subject('', part, path)} has no weights yet. Run the module once first.")
         for name, value in vars(part).items():  # A true parameter is not a plain attribute.
             if is_pytorchs(part) and torch.is_tensor(value) and name.startswith(("weight", "bias")):
                 raise refusal(
@@ -103,6 +107,8 @@ class _Tracer(fx.Tracer):  # type: ignore[misc]
         except Refusal:
             raise
         except Exception as error:  # `forward` is the caller's own code, and may raise anything.
+            if is_pytorchs(self._within[-1]):
+                self.refuse("", f"does not fit its input: {str(error).rstrip('.')}")
             kind = type(self._within[-1]).__name__
             raise refusal(f"{kind}.forward can't be traced. {type(error).__name__}: {error}") from error
         if not isinstance(output, fx.Proxy):
@@ -137,7 +143,7 @@ class _Tracer(fx.Tracer):  # type: ignore[misc]
     def create_arg(self, value: Any) -> Any:
         return self._leaf("get_attr", value).node if torch.is_tensor(value) else super().create_arg(value)
 
-    def _leaf(self, kind: str, tensor: Tensor) -> _Proxy:
+    def _leaf(self, kind: str, tensor: Tensor) -> Any:
         return self._proxy(
             self.graph.create_node(kind, "tensor"), Call(kind, None, tensor, *self._place, None)
         )
