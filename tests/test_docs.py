@@ -59,6 +59,8 @@ def test_each_config_builds(text):
 
 @pytest.mark.parametrize("text", blocks("python"))
 def test_each_snippet_runs_and_gives_what_its_comments_say(text, folder):
+    if "import torch" in text:
+        need_module("torch")
     names = {}
     exec(text, names)
     for expression, result in re.findall(r"(?m)^([^=\n]+?)  # (.+)$", text):

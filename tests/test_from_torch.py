@@ -58,7 +58,7 @@ def test_an_rnn_and_short_numbers(torch):
         ("Conv2d(1, 1, 2, dilation=2)", "dilation=2"),
         ("Conv2d(1, 1, 2), MaxPool2d(2, stride=1)", "module 1, MaxPool2d, has stride=1"),
         ("Conv2d(1, 1, 2), LeakyReLU(2)", "negative_slope=2"),
-        ("Conv2d(1, 1, 2), Dropout(0.5)", "Dropout"),
+        ("Conv2d(1, 1, 2), AlphaDropout(0.5)", "module 1, AlphaDropout"),
         ("Conv2d(1, 2, 2), Flatten()", "Flatten"),
         ("Conv2d(3, 1, 2)", "does not fit"),
     ],

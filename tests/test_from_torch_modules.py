@@ -55,6 +55,7 @@ TWO = "a=Linear(3, 3), b=Linear(3, 2)"
 THREE = "a=Linear(3, 3), b=Linear(3, 3), c=Linear(3, 2)"
 CNN = "a=Conv2d(1, 2, 2), b=Linear(2, 2)"
 RNN = "r=RNN(2, 3, batch_first=True), b=Linear(3, 2)"
+LSTM = "r=LSTM(2, 2, batch_first=True), b=Linear(2, 1)"
 HEAD = "q=Linear(3, 2, False), k=Linear(3, 2, False), v=Linear(3, 3, False)"
 HIDE = "w = w.masked_fill(torch.ones(3, 3).tril() == 0, float('-inf'))"
 SPLIT = "B, T, C = x.shape; q, k, v = (u.view(B, T, 2, 2).transpose(1, 2) for u in s.a(x).split(C, dim=2))"
@@ -106,6 +107,26 @@ MODULES = [
     ("r=RNN(2, 2, 2), b=Linear(2, 1)", "s.b(s.r(x)[1][-1])", (3, 2, 2), "rnn:tanh rnn:tanh dense"),
     ("r=RNN(2, 2), b=Linear(2, 1)", "s.b(s.r(x.permute(1, 0, 2))[0])", (2, 3, 2), "rnn:tanh dense"),
     ("r=RNN(2, 2), a=Linear(2, 2)", "s.r(s.a(x).view(len(x), 1, -1))[0]", (3, 2), "dense rnn:tanh"),
+    (LSTM, "h = torch.zeros(1, len(x), 2); s.b(s.r(x, (h, h))[0][:, -1])", (2, 3, 2), "lstm dense"),
+    (
+        LSTM,
+        "_, (h, c) = s.r(x, (torch.rand(1, 2), torch.rand(1, 2))); s.b(h[-1].relu())",
+        (2, 2),
+        "lstm formulas dense",
+    ),
+    ("r=GRU(2, 2, 2, bias=False), b=Linear(2, 1)", "s.b(s.r(x)[0])", (2, 2, 2), "gru gru dense"),
+    ("r=GRU(2, 2)", "s.r(x, torch.ones(1, 2, 2))[1]", (3, 2, 2), "gru"),
+    # Batch normalisation and dropout
+    (
+        TWO + ", n=BatchNorm1d(3)",
+        "s.b(F.dropout(s.n(s.a(x)).relu(), 0.25))",
+        (4, 3),
+        "dense batchnorm:relu dropout dense",
+    ),
+    (CNN + ", n=BatchNorm2d(2), d=Dropout2d()", "s.d(s.n(s.a(x)))", (2, 1, 3, 3), "conv batchnorm dropout"),
+    (RNN, "s.b(F.dropout(s.r(F.dropout(x))[0][:, -1]))", (2, 3, 2), "dropout rnn:tanh dropout dense"),
+    ("r=RNN(2, 3)", "F.dropout(s.r(x)[0])", (3, 2, 2), "rnn:tanh dropout"),
+    (TWO, "s.a(F.dropout(s.a(x)))", (2, 3), "graph"),
     # Shared weights, branches and arithmetic
     (TWO, "s.b(s.a(s.a(x).tanh()).tanh())", (2, 3), "formulas dense"),
     ("a=Linear(3, 2)", "F.linear(s.a(x).sigmoid(), s.a.weight.t())", (2, 3), "formulas"),
@@ -209,6 +230,17 @@ def test_pytorchs_losses(torch, loss, forward, shape, target, named):
     assert_pytorchs_step(torch, step, module, lambda: criterion(module(x), y))
 
 
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+def test_the_configs_own_loss_over_samples_that_mix(torch, reduction):
+    module, x = (
+        python(torch, "Sequential(Linear(2, 2), BatchNorm1d(2), Tanh(), Linear(2, 1))"),
+        torch.randn(3, 2),
+    )
+    step = derive.from_torch(module, x, loss="output", reduction=reduction)
+    assert not module[1].running_mean.any()
+    assert_pytorchs_step(torch, step, module, lambda: getattr(module(x), reduction)())
+
+
 def test_class_indices_with_the_configs_own_loss(torch):
     step = derive.from_torch(net(torch, TWO, "s.b(x).softmax(-1)"), [1, 2, 3], 1, loss="cross_entropy")
     assert [step["y[1]"].exact, step["y[2]"].exact] == [0, 1]
@@ -258,6 +290,8 @@ def test_the_module_and_the_random_state_are_left_alone(torch):
         ),
         ("a=Conv2d(1, 1, 3, padding=1, padding_mode='reflect')", "s.a(x)", (1, 1, 3, 3), "padding_mode"),
         ("r=RNN(2, 2, bidirectional=True)", "s.r(x)", (3, 2), "bidirectional=True"),
+        ("r=LSTM(2, 2)", "s.r(x)[1][1]", (3, 2), "a cell state"),
+        ("n=BatchNorm1d(2).eval()", "s.n(x)", (3, 2), "module n, BatchNorm1d, is supported only in training"),
         ("r=RNN(2, 2, 2)", "s.r(x)[1][0]", (3, 2), "a lower layer's last state"),
     ],
 )

@@ -78,7 +78,7 @@ class Trial:
             for output in sample.outputs:
                 direct = share(output, sample.loss, sample.objective)  # An RNN's output has other paths too.
                 slopes.append(direct if direct in self._derivation.unrounded else sample.gradient(output))
-        is_mean = self._derivation.config.reduction == "mean"
+        is_mean = self._derivation.config.reduction == "mean" and self._derivation.config.separates_samples
         return self._tensor(slopes) / (len(self._network.samples) if is_mean else 1)
 
     def _gradients(self, outputs: Tensor, upstream: Tensor) -> list[Tensor]:

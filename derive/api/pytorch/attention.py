@@ -2,7 +2,7 @@
 
 from math import isclose
 
-from derive.api.pytorch.terms import MATMUL, PRODUCT, QUOTIENT, SOFTMAX, TRANSPOSE, Keys, Term
+from derive.api.pytorch.terms import MATMUL, PRODUCT, QUOTIENT, SOFTMAX, TRANSPOSE, Term
 
 _WEIGHTS = ("query", "key", "value")
 
@@ -28,26 +28,6 @@ def as_attention(term: Term) -> Term:
         options = {"scale": None if is_usual else scale, "causal": is_causal}
         term.layer, term.source = {"type": "attention", **weights, **options}, values.operands[0]
     return term
-
-
-def as_heads(term: Term) -> Term:
-    """Arrays side by side, which are given a layer if they are heads of one attention."""
-    heads = term.operands
-    layers = [
-        head.layer for head in heads if head.layer and "query" in head.layer and "heads" not in head.layer
-    ]
-    if HEADS and len(layers) == len(heads) and len({head.source for head in heads}) == 1:
-        if all(_outline(layer) == _outline(layers[0]) for layer in layers):
-            weights = {key: [layer[key][0] for layer in layers] for key in _WEIGHTS}
-            term.layer, term.source = layers[0] | weights | {"heads": len(heads)}, heads[0].source
-    return term
-
-
-HEADS = False
-
-
-def _outline(layer: Keys) -> Keys:
-    return layer | {key: layer[key][0].shape for key in _WEIGHTS}
 
 
 def _unscaled(term: Term) -> tuple[Term, float]:

@@ -10,7 +10,7 @@ from derive.api.pytorch.formulas import Formulas, in_one_line
 from derive.api.pytorch.refusals import Unsupported
 from derive.api.pytorch.terms import ACTIVATIONS, SUM, Keys, Part, Term, Written, needed_by, terms_in
 from derive.config import limits
-from derive.config.model import BIAS_KEYS, PARAMETER_KEYS
+from derive.config.model import BIAS_ROLES, GATES, PARAMETER_KEYS
 
 _ROLES = {key: role for role, key in PARAMETER_KEYS.items()}
 Skips = frozenset[Term]  # what later layers add, and so what some layer must hand on
@@ -157,7 +157,7 @@ def _frozen(layer: Keys) -> Keys | None:
     """The keys that keep fixed what PyTorch does, or None if there are none that would."""
     parts = _parts(layer)
     fixed = {role for role, part in parts if not part.is_trained}
-    biases = {role for role, _ in parts if role in BIAS_KEYS}
+    biases = {role for role, _ in parts if role in BIAS_ROLES}
     if not fixed:
         return {}
     if fixed < biases:
@@ -166,6 +166,8 @@ def _frozen(layer: Keys) -> Keys | None:
 
 
 def _parts(layer: Keys) -> list[tuple[str, Part]]:
+    if gates := GATES.get(layer.get("type", "")):
+        return [(role + letter, part) for gate, letter in gates.items() for role, part in _parts(layer[gate])]
     return [(_ROLES[key], term.part) for key, value in layer.items() for term in terms_in(value) if term.part]
 
 

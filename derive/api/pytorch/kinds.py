@@ -131,14 +131,44 @@ class Kinds(Operations):
         normal = self.entrywise("{0:product} / sqrt({1} + {2:product})", input, mean_square, eps)
         return normal if weight is None else self.mul(weight, normal)
 
+    def batch_norm(
+        self,
+        input: Value,
+        running_mean: Value,
+        running_var: Value,
+        weight: Value | None = None,
+        bias: Value | None = None,
+        training: bool = False,
+        momentum: float = 0.1,
+        eps: float = 1e-5,
+    ) -> Value:
+        shape = input.places.shape
+        if not training:
+            raise Unsupported("is supported only in training mode. Call its train()")
+        if len(shape) not in (2, 4):
+            raise Unsupported("is supported only on [sample][feature] and [sample][C][H][W]")
+        require("momentum", momentum, momentum == 0.1)
+        term = self._sample(input, len(shape) - 1)
+        keys = {"type": "batchnorm", **self._weights(weights=weight, bias=bias), "eps": eps}
+        return Value.of(self._layer(term.shape, term, keys), shape)
+
     def dropout(self, input: Value, p: float = 0.5, training: bool = True, inplace: bool = False) -> Value:
         if not (training and p):
             return input
-        raise Unsupported("is not supported while it is switched on. Call module.eval()")
+        with torch.random.fork_rng(devices=[]):  # The same draw again, on ones, shows the mask.
+            torch.set_rng_state(self._call.random_state)
+            kept = self._call.function(torch.ones_like(self._call.result), p, True).cpu() != 0
+        if not input.is_whole:
+            input = Value.of(self._layout.settled(input), input.places.shape)
+        source = input.term
+        masks = kept.flatten()[input.places.flatten().argsort()].reshape(-1, *source.shape).long()
+        # A formula graph has one sample, and holds the mask as a constant.
+        operands = [source, self._layout.given(masks[0]).term]
+        layer = {"type": "dropout", "rate": p, "mask": masks if len(masks) > 1 else masks[0]}
+        term = self._term(source.shape, operands, f"{{1}} * {{0:power}} / (1 - {p})", layer=layer)
+        return Value(term, input.places, input.moved_by)
 
-    def dropout2d(self, input: Value, p: float = 0.5, training: bool = True, inplace: bool = False) -> Value:
-        require("p", p, not (training and p))
-        return input
+    dropout1d = dropout2d = dropout
 
 
 def _one(option: str, value: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from derive.api.pytorch.attention import as_attention, as_heads
+from derive.api.pytorch.attention import as_attention
 from derive.api.pytorch.layout import MIXES_SAMPLES, Layout, Value, counted
 from derive.api.pytorch.refusals import Unsupported, require
 from derive.api.pytorch.running import Tensor, numbers
@@ -221,7 +221,7 @@ class Operations:
             raise Unsupported(MIXES_SAMPLES)
         width = sum(term.shape[-1] for term in terms)
         formula = f"concat({', '.join(f'{{{i}}}' for i in range(len(terms)))})"
-        term = as_heads(self._term((*terms[0].shape[:-1], width), terms, formula, kind="joined"))
+        term = self._term((*terms[0].shape[:-1], width), terms, formula, kind="joined")
         return Value.of(term, (*tensors[0].places.shape[:-1], width))
 
     def _weights(self, **given: Value | None) -> Keys:

@@ -10,6 +10,7 @@ from derive.api.pytorch.layout import Value, counted
 from derive.api.pytorch.refusals import Unsupported, require
 from derive.api.pytorch.running import Tensor
 from derive.api.pytorch.terms import QUOTIENT, Keys, Term
+from derive.config.model import GATES
 
 
 class Sequences(Kinds):
@@ -61,7 +62,22 @@ class Sequences(Kinds):
             {"type": "rnn", **self._gates(level, 1)[0], "activation": module.nonlinearity}
             for level in range(module.num_layers)
         ]
-        return self._recurrent(input, levels, initial_state=hx)
+        if any(_initial(hx, level) is not None for level in range(module.num_layers)):
+            raise Unsupported("starts from a state other than 0, which is not supported")
+        return self._recurrent(input, levels)
+
+    def _gated(self, kind: str) -> list[Keys]:
+        """PyTorch stacks the gates' rows in the order that a config lists them."""
+        gates, levels = GATES[kind], range(self._call.module.num_layers)
+        return [{"type": kind, **dict(zip(gates, self._gates(i, len(gates)), strict=True))} for i in levels]
+
+    def GRU(self, input: Value, hx: Value | None = None) -> tuple[Value, Value]:
+        return self._recurrent(input, self._gated("gru"), initial_state=hx)
+
+    def LSTM(self, input: Value, hx: tuple[Value, Value] | None = None) -> tuple[Value, tuple[Value, Value]]:
+        state, cell = hx or (None, None)
+        states, last = self._recurrent(input, self._gated("lstm"), initial_state=state, initial_cell=cell)
+        return states, (last, last.moved(lambda places: torch.full_like(places, -1)))
 
     def for_each_head(self, method: Callable[..., Value], args: Any, options: Keys) -> Value:
         """A call on [sample][head][token][entry], made for each head, with the results side by side."""
@@ -158,10 +174,9 @@ def _initial(start: Value | None, level: int) -> Tensor | None:
     """None where it is 0."""
     if start is None:
         return None
-    part = start.term.part
-    if not part or part.is_trained:
+    if (states := start.constant) is None:
         raise Unsupported("starts from a state that is worked out or trained, which is not supported")
-    values = part.values.flatten()[start.places[level]]
-    if values.any():
-        raise Unsupported("starts from a state other than 0, which is not supported")
-    return None
+    rows = states[level].reshape(-1, states.shape[-1])
+    if (rows != rows[0]).any():
+        raise Unsupported("starts each sample from a state of its own, which is not supported")
+    return rows[0] if rows.any() else None
