@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from serving import DEEPER, LARGE, serving, with_rate
-from support import EXAMPLES, REFERENCE, ROOT, config_of, handbook_of, run
+from support import REFERENCE, ROOT, WITH_NUMBERS, config_of, handbook_of, run
 
 from derive.commands import main
 from derive.config.numerals import read_number
@@ -30,6 +30,11 @@ from derive.values.derivation import Derivation
 from derive.values.rounding import rounded
 
 NO_EDITS = "{}"
+OWN_LAYER = """
+input: [1, 2]
+target: [1, 0]
+layers: [{type: formulas, parameters: {g: [1, 1], c: 0.5}, formulas: {out: g * x + c}}]
+"""
 
 
 def test_it_answers_only_its_own_page(site):
@@ -180,7 +185,9 @@ def test_the_numbers_that_changed_are_listed_with_what_they_were(site):
     assert changed_in(site.post("/page", {}, version=second["version"])) == {}
 
 
-@pytest.mark.parametrize("name", ["reference", "mazur", "softmax", "circuit", "rnn-bptt", "vanishing"])
+@pytest.mark.parametrize(
+    "name", ["reference", "mazur", "softmax", "circuit", "word2vec", "rnn-bptt", "vanishing"]
+)
 @pytest.mark.parametrize("lr", ["0.3", "0.0001"])
 def test_a_step_starts_with_the_loss_and_the_weights_that_the_last_one_gave(name, lr):
     config = config_of(name, f"lr={lr}", "steps=1")
@@ -201,13 +208,16 @@ def test_a_step_adds_no_field(site):
     assert (answer["added"], answer["faults"]) == ([], {})
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [*WITH_NUMBERS, OWN_LAYER], ids=[*WITH_NUMBERS, "own layer"])
 def test_the_panel_offers_each_number_of_each_example(name):
     handbook = handbook_of(name)
     network = handbook.derivation.network
     panel = Panel(network)
     offered = {variable for grid in panel.grids for variable in (*grid.variables, *grid.left_out)}
-    assert {*network.parameters, *(v for v in network.givens if v.role in ("x", "y", "lr"))} <= offered
+    assert {
+        *network.parameters,
+        *(v for v in network.givens if v.name or v.role in ("x", "y", "lr")),
+    } <= offered
     for grid in panel.grids:
         variable = grid.variables[-1]
         assert Fraction(panel.text(variable)) == network.givens[variable]

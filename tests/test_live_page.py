@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from serving import DEEPER, LARGE, with_rate
 from support import REFERENCE, config_of, handbook_of, in_both_browsers, script_errors
 
+from derive.commands.init import example_text
 from derive.config import read_config
 from derive.maths.tree import plain
 
@@ -247,3 +248,16 @@ def test_on_a_projector_the_panel_covers_no_text(page):
     assert text["x"] + text["width"] <= panel["x"]
     assert panel["width"] < 0.3 * 1024
     assert page.locator("#page-panel").evaluate("panel => panel.scrollWidth <= panel.clientWidth")
+
+
+@pytest.mark.parametrize("site", [example_text("least-squares")], indirect=True, ids=["arrays"])
+def test_an_entry_of_a_matrix_is_edited_and_a_derivation_in_symbols_has_no_numbers(site, page):
+    page.locator('a[data-of="X[3,2]"]').first.click()
+    page.keyboard.type("5")
+    expect(page.locator('a.changed[data-of="X[3,2]"]').first).to_have_text("5")
+    site.save(example_text("attention-symbols"))
+    expect(page.get_by_text("This derivation is in symbols")).to_be_visible()
+    assert page.locator("#page-panel :is(input, math, .spoken)").count() == 0
+    site.save(REFERENCE)
+    field(page, "lr").press("ArrowUp")
+    expect_loss(page, "reference", "lr=0.13")

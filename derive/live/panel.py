@@ -41,7 +41,8 @@ class Panel:
         self.forgets = network.carried != network.parameters  # A step can't hand that state on.
 
     def offers(self, variable: Variable) -> bool:
-        if variable not in self._network.givens:
+        # In symbols, the numbers are stand-ins that no page shows.
+        if self._network.config.in_symbols or variable not in self._network.givens:
             return False
         try:
             set_number(self._network.config, variable.id, self._network.givens[variable])

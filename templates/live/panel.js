@@ -29,7 +29,6 @@ function report({ file = "", faults = {}, failure = "", lost = false }) {
 const listed = (names) => names.slice(0, 6).join(", ") + (names.length > 6 ? ", …" : "");
 
 function dressPanel(newlyDropped = [], renamed = new Map()) {
-  if (!part("fields")) return;
   for (const field of fields()) {
     const text = typed.get(field.name) ?? edits.get(field.name)?.[0] ?? field.dataset.saved;
     if (field.value !== text) field.value = text;
