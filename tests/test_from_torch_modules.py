@@ -116,6 +116,7 @@ MODULES = [
     ),
     ("r=GRU(2, 2, 2, bias=False), b=Linear(2, 1)", "s.b(s.r(x)[0])", (2, 2, 2), "gru gru dense"),
     ("r=GRU(2, 2)", "s.r(x, torch.ones(1, 2, 2))[1]", (3, 2, 2), "gru"),
+    ("r=GRU(2, 2), b=Linear(2, 1)", "s.b(s.r(x)[0].mean(0))", (3, 2, 2), "gru formulas dense"),
     # Batch normalisation and dropout
     (
         TWO + ", n=BatchNorm1d(3)",

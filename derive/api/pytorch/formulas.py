@@ -83,7 +83,8 @@ class Formulas:
             and not is_short_view
             and (stem != "u" or is_reused or len(text) > _LONG)
         ):
-            name = self._new(stem, [stem])
+            weights = self._texts[term.operands[1]] if term.kind == "linear" else ""
+            name = self._new(stem, [f"z{weights[1:]}"] if weights.startswith("W_") else [stem])
             self.lines[name], text = text, name
         self._texts[term] = Text(text)
 

@@ -47,13 +47,18 @@ class Value:
         every = counted((self.term.size * (self.term.samples or 1),))
         return bool(torch.equal(self.places.flatten().sort().values, every))
 
+    def keeps_axis(self, dim: int, axis: int) -> bool:
+        """Whether it is whole, and its axis `dim` runs along the term's `axis`. Both count from the end."""
+        length, *later = self.term.shape[axis:]
+        if not self.is_whole or self.places.shape[dim] != length:
+            return False
+        lines, stride = self.places.movedim(dim, -1), prod(later)
+        starts = lines[..., :1] - lines[..., :1] // stride % length * stride
+        return bool((lines == starts + stride * counted((length,))).all())
+
     @property
     def keeps_rows(self) -> bool:
-        """Whether it is whole, and its last axis is the term's."""
-        if not (self.term.rank and self.is_whole and self.places.shape[-1:] == self.term.shape[-1:]):
-            return False
-        width = self.term.shape[-1]
-        return bool((self.places == self.places[..., :1] // width * width + counted((width,))).all())
+        return bool(self.term.rank and self.places.dim()) and self.keeps_axis(-1, -1)
 
     @property
     def constant(self) -> Tensor | None:

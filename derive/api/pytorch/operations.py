@@ -1,6 +1,6 @@
 """PyTorch's arithmetic as formulas. Each public method takes the arguments of the function of its name."""
 
-from math import isfinite
+from math import isfinite, prod
 from typing import Any
 
 import torch
@@ -72,10 +72,13 @@ class Operations:
         term = self._term((*value.term.shape[:-1], width), [value.term, *others], formula, **more)
         return Value(term, rows * width + counted((width,)))
 
-    def _axis(self, value: Value, dim: int) -> tuple[Term, int]:
-        """The term, and which of its axes this is, counted from the end."""
-        axis = dim % value.places.dim() - value.places.dim()
-        return self._layout.settled(value, -axis), axis
+    def _along(self, value: Value, dim: int) -> tuple[Value, int]:
+        """The same tensor, over a term that has this axis of it, and which that is, counted from the end."""
+        dim = dim % value.places.dim() - value.places.dim()
+        for axis in sorted(range(-value.term.rank, 0), key=lambda axis: axis != dim):
+            if value.keeps_axis(dim, axis):
+                return value, axis
+        return Value.of(self._layout.settled(value, -dim), value.places.shape), dim
 
     def entrywise(self, formula: str, *operands: Value | float) -> Value:
         values = list(map(self._value, operands))
@@ -145,31 +148,31 @@ class Operations:
         return self.entrywise("min({2}, max({1}, {0}))", input, min_val, max_val)
 
     def softmax(self, input: Value, dim: int | None = None, _stacklevel: int = 0, dtype: Any = None) -> Value:
-        rank = input.places.dim()
         if dim is None:  # PyTorch's own rule
-            dim = 0 if rank in (1, 3) else 1
-        if dim % rank == rank - 1:
-            rows = self._by_rows(input)
-            return self._each_row(rows, rows.term.shape[-1], [], SOFTMAX)
-        term, axis = self._axis(input, dim)
-        return Value.of(self._term(term.shape, [term], f"softmax({{0}}, axis={axis})"), input.places.shape)
+            dim = 0 if input.places.dim() in (1, 3) else 1
+        given, axis = self._along(input, dim)
+        formula = SOFTMAX if axis == -1 else f"softmax({{0}}, axis={axis})"
+        return Value(self._term(given.term.shape, [given.term], formula), given.places)
 
     def log_softmax(self, input: Value, dim: Any = None, _stacklevel: int = 0, dtype: Any = None) -> Value:
         return self.entrywise(LOG, self.softmax(input, dim))
 
     def _reduced(self, name: str, value: Value, dim: Any, keepdim: bool) -> Value:
         rank = value.places.dim()
-        dims = range(rank) if dim is None else [dim] if isinstance(dim, int) else dim
-        shape = value.places.sum(tuple(dims), keepdim).shape
         if dim is None and value.is_whole and not keepdim:
-            return Value.of(self._term((), [value.term], f"{name}({{0}})"), shape)
-        ordered = sorted(one % rank for one in dims)
-        term, _ = self._axis(value, ordered[0])
-        for axis in (one - rank for one in ordered):
-            options = f", axis={axis}" * (term.rank > 1 or keepdim) + ", keepdims=True" * keepdim
-            left = counted(term.shape).sum(axis, keepdim).shape
-            term = self._term(left, [term], f"{name}({{0}}{options})")
-        return Value.of(term, shape)
+            return Value.of(self._term((), [value.term], f"{name}({{0}})"), ())
+        dims = range(rank) if dim is None else [dim] if isinstance(dim, int) else dim
+        for from_end in sorted(one % rank - rank for one in dims):
+            value, axis = self._along(value, from_end)
+            given = value.term
+            options = f", axis={axis}" * (given.rank > 1 or keepdim) + ", keepdims=True" * keepdim
+            term = self._term(
+                counted(given.shape).sum(axis, keepdim).shape, [given], f"{name}({{0}}{options})"
+            )
+            first, stride = value.places.select(from_end, 0), prod(given.shape[axis:][1:])
+            places = first // prod(given.shape[axis:]) * stride + first % stride
+            value = Value(term, places.unsqueeze(from_end) if keepdim else places)
+        return value
 
     def sum(self, input: Value, dim: Any = None, keepdim: bool = False) -> Value:
         return self._reduced("sum", input, dim, keepdim)
