@@ -44,7 +44,8 @@ def check_entries_and_formulas(graph):
         if array != arrays.objective:
             assert_close([numbers[network.gradient(entry)] for entry in entries], gradients[name], name)
             shorter = filter(None, [arrays.short_forms.of(array), arrays.short_forms.in_one_piece(array)])
-            for form in (arrays.gradients[array], *shorter):
+            # det(A) A⁻ᵀ has no value at a singular matrix, and the page leaves it out.
+            for form in () if array in arrays.undefined else (arrays.gradients[array], *shorter):
                 assert form.formula.shape == array.shape
                 assert_close(evaluate(form.formula), gradients[name], name)
 

@@ -76,8 +76,9 @@ def broadcast(shapes: Iterable[Shape]) -> Shape | None:
     """By NumPy's rule. None if they do not fit."""
     result = []
     for sizes in zip_longest(*(shape[::-1] for shape in shapes)):
-        present = [size for size in sizes if size is not None]
-        longest = max(present)
+        # A fixed 1, as keepdims leaves, fits any length, and so does not tie a free length that is 1.
+        present = [size for size in sizes if size is not None and (isinstance(size, Size) or size > 1)]
+        longest = max(present, default=1)
         if not all(agree(longest, size) or agree(1, size) for size in present):
             return None
         result.append(longest)

@@ -6,7 +6,7 @@ from typing import Any
 from derive.arrays.expression import named, names_in
 from derive.document.handbook import Handbook
 from derive.formats import Files
-from derive.formats.code.forward import blocks_of, forward_lines, read_by
+from derive.formats.code.forward import blocks_of, forward_lines, read_by, with_finite_logs
 from derive.formats.code.libraries import Torch
 from derive.formats.code.numbers import check_range
 from derive.formats.code.script import Script
@@ -21,17 +21,18 @@ def export(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
 
 def _graph(script: Script) -> dict[str, Any]:
     """Every variable's gradient is checked, trained or not."""
-    lines = forward_lines(script.finite, script.printer)
-    for place, definition in enumerate(script.finite):
+    definitions = with_finite_logs(script.definitions)
+    lines = forward_lines(definitions, script.printer)
+    for place, definition in enumerate(definitions):
         if not names_in(definition.formula):  # Autograd refuses an objective that nothing leads to.
             lines[place] += ".requires_grad_()"
-    return {"forward": lines, "objective": script.finite[-1].name, "checked": script.shared}
+    return {"forward": lines, "objective": definitions[-1].name, "checked": script.shared}
 
 
 def _network(script: Script) -> dict[str, Any]:
     """`predict` returns what the loss reads: the outputs, or the sums that it takes their logarithms from."""
     network = script.network
-    *layers, loss = script.finite[: len(network.definitions) + 1]
+    *layers, loss = with_finite_logs(script.definitions)[: len(network.definitions) + 1]
     defined = {one.name.whole for one in layers}
     results = [name for name in names_in(loss.formula) if name in defined]
     is_early = network.stages[-1].outputs not in results

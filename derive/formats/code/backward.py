@@ -61,8 +61,8 @@ class Backward:
     def lines(self, trained: Sequence[Named]) -> list[str]:
         """Only those that lead to a gradient by one of the `trained`."""
         # What nothing reads has a gradient of zero.
-        unread = [one for one in (*self._formulas, *trained) if one not in self._first_reader]
-        lines = [self._assigned(one.gradient, filled(constant(0), one)) for one in dict.fromkeys(unread)]
+        unread = [one for one in self._formulas if one not in self._first_reader]
+        lines = [self._assigned(one.gradient, filled(constant(0), one)) for one in unread]
         for block in reversed(self._blocks):
             lines += self._loop(block) if isinstance(block, Loop) else self._definition(block)
         return _needed(lines, {self._printer(one.gradient) for one in trained})

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from derive.arrays.expression import Array, Constant, Ones, Slope, added, names_in
+from derive.arrays.expression import Arithmetic, Array, Constant, Function, Ones, Slope, added, names_in
 from derive.arrays.grids import Convolved, Flipped, Repeated, Spaced, Winners
 from derive.arrays.parts import Joined, Reshaped, Sliced, Unit
+from derive.arrays.products import transposed
 from derive.arrays.reductions import Count, Softmax
-from derive.calculus.algebra import ONE, filled, simplified
+from derive.arrays.squares import Determinant, Inverse
+from derive.calculus.algebra import ONE, filled, simplified, times
 from derive.calculus.rules import back, derived_slope
 from derive.formats.code.printer import Binding, Code, Printer, is_formula, written_out
 
@@ -80,6 +82,9 @@ class NumPy(Printer):
         """After a number, True and False count as 1 and 0."""
         test = self._test(array) if isinstance(array, Slope) else None
         return test or super().factor(array)
+
+    def code(self, array: Array) -> Code:
+        return super().code(_with_cofactors(array))
 
     def own(self, array: Array) -> Code:
         match array:
@@ -157,3 +162,16 @@ class NumPy(Printer):
             if position != slope.position
         ]
         return f"({' & '.join(tests)})" if tests[1:] else tests[0]
+
+
+def _with_cofactors(array: Array) -> Array:
+    """In place of det(A) A⁻ᵀ, which a singular matrix does not have."""
+    factors = array.operands if isinstance(array, Arithmetic) and array.name == "multiply" else ()
+    for factor in factors:
+        is_power = isinstance(factor, Arithmetic) and factor.name == "power"
+        base = factor.operands[0] if is_power else factor
+        if isinstance(base, Determinant) and (inverse := transposed(Inverse(base.operands))) in factors:
+            rest = simplified(times(*(one for one in factors if one != inverse)) / base)
+            cofactors = Function(base.operands, "cofactors")
+            return cofactors if rest == ONE else rest * cofactors
+    return array

@@ -2,6 +2,7 @@
 
 import builtins
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain, count
 from keyword import kwlist
 
@@ -36,6 +37,8 @@ class Names:
 
     def _chosen(self, array: Named, wish: str) -> str:
         """The lecturer's names start with a letter, so a leading underscore can't clash with one."""
+        # The lecturer's arrays are known by name, whatever sizes they are derived at.
+        array = replace(array, sizes=()) if array.name else array
         if array not in self._names:
             choices = chain([wish], ("_" * length + wish for length in count(1)))
             self._names[array] = next(name for name in choices if name not in self._taken)

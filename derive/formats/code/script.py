@@ -8,7 +8,7 @@ from derive.arrays.expression import Named
 from derive.calculus.objective import definitions_of
 from derive.document.handbook import Handbook
 from derive.equations.expansion import entries_of, whole_of
-from derive.formats.code.forward import givens, with_finite_logs
+from derive.formats.code.forward import givens
 from derive.formats.code.names import Names, id_of
 from derive.formats.code.numbers import Literals
 from derive.formats.code.printer import Printer
@@ -23,7 +23,6 @@ class Script:
         self._derivation, self.network = handbook.derivation, handbook.derivation.network
         network = self.network
         self.definitions = definitions_of(network)
-        self.finite = with_finite_logs(self.definitions)
         given = list(dict.fromkeys([*network.given_arrays, *givens(self.definitions)]))
         self.data = [array for array in given if whole_of(array, sample=1).sample]  # each sample has its own
         self.shared = [array for array in given if array not in self.data]
