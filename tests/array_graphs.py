@@ -56,8 +56,10 @@ class Graph:
         }
 
     def other_lengths(self, seed):
-        draw = Random(seed)
-        return {letter: max(least, draw.randint(1, 5)) for letter, least in self.least.items()}
+        """Numbers don't say which of two lengths of 1 is to be broadcast, so then no 1 may grow."""
+        draw, broadcasts = Random(seed), any("1" in shape for shape in self.shapes.values())
+        kept = {letter: 1 for letter, length in self.lengths.items() if length == 1 and broadcasts}
+        return {letter: max(least, draw.randint(1, 5)) for letter, least in self.least.items()} | kept
 
     @property
     def config(self):

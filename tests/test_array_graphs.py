@@ -83,6 +83,34 @@ def test_the_page_survives_a_calculator(seed):
     assert check_page(page_of(Graph(seed).config))
 
 
+@pytest.mark.parametrize(
+    ("variables", "formula"),
+    [
+        ({"A": [[0.1], [0.7]], "x": [0.729, 0.2]}, "dot(x, logsumexp(A, axis=1))"),  # exact only by entries
+        ({"x": [1, 2], "y": [3, 5]}, "det(outer(x, y))^2 + det(outer(x, y))"),  # singular
+    ],
+)
+def test_a_gradient_whose_formula_is_less_exact_than_its_entries(variables, formula):
+    config = {"variables": variables, "formulas": {"f": formula}}
+    assert check_page(page_of(config))
+    _, found = script_of(numpy, config)["gradients"](**variables)
+    assert_close(found["x"], by_pytorch(config["formulas"], variables)[1]["x"], "x")
+
+
+def test_a_pick_does_not_make_a_matrix_in_symbols_too_large_to_invert():
+    assert page_of({"shapes": {"x": ["p"], "y": ["n"], "A": ["m", "m"]}, "formulas": {"f": "x[3] * det(A)"}})
+
+
+def test_a_length_of_1_may_grow_unless_it_is_broadcast():
+    formulas = {"f": "sum((A / sum(exp(A), axis=1, keepdims=True) + b)^2 * c)"}
+    config = {"variables": {"A": [[1], [2]], "b": [[3], [4]], "c": [[0.5]]}, "formulas": formulas}
+    derived = script_of(numpy, config)["gradients"]
+    wider = {"A": [[1, 2, 0], [2, 1, 1]], "b": [[3, 1, 2], [4, 0, 1]], "c": [[0.5, 1, 2]]}
+    assert_close(derived(**wider)[1]["A"], by_pytorch(formulas, wider)[1]["A"], "A")
+    with pytest.raises(AssertionError, match=r"\(2, 3\) is not \(1 n\)"):
+        derived(**wider | {"c": wider["b"]})
+
+
 def test_the_sample_has_every_operation_on_arrays_and_every_rank():
     graphs = list(map(Graph, SEEDS))
     text = " ".join(formula for graph in graphs for formula in graph.formulas.values())

@@ -11,6 +11,7 @@ from derive.arrays.grids import Convolved, Pooled
 from derive.arrays.nested import Nested, Shape, nested, places
 from derive.arrays.parts import Flattened, Joined
 from derive.arrays.sizes import Size, end_to_end, give_letters
+from derive.arrays.squares import LARGEST
 from derive.config import limits
 from derive.config.document import Node
 from derive.config.fields import Field, Schema, Whole, each, scalar
@@ -50,7 +51,10 @@ class Lengths(Field):
 def lengths_for(letters: Letters, formulas: Mapping[str, str]) -> dict[str, Shape]:
     """Neighbouring letters get different lengths, so that a wrong transpose can't go unseen."""
     least = max([2, *map(largest_index, formulas.values())]) if letters else 2
-    spare, sizes = cycle(range(least, least + 3)), dict[str, int]()
+    lengths = range(least, least + 3)
+    if any(re.search(r"\b(inv|det)\s*\(", text, re.IGNORECASE) for text in formulas.values()):
+        lengths = lengths[: max(1, LARGEST + 1 - least)]
+    spare, sizes = cycle(lengths), dict[str, int]()
 
     def size_of(length: int | str) -> int:
         if isinstance(length, int):

@@ -80,7 +80,8 @@ class ArrayValues:
         tolerance = max(abs(scalar) for scalar, _ in pairs) / 10**AGREEMENT + terms / mpq(10) ** (
             2 * AGREEMENT
         )
-        return all(abs(scalar - found) <= tolerance for scalar, found in pairs)
+        # At the usual 53 bits, a fraction would be rounded before the other number is taken from it.
+        return precisely(lambda: all(abs(scalar - found) <= tolerance for scalar, found in pairs), BITS)
 
 
 class ArrayDerivation:
@@ -99,7 +100,8 @@ class ArrayDerivation:
         )  # where a formula has no value at these numbers, though the gradient has
         for subject, gradient in self.gradients.items():
             self._check(subject, gradient.formula)
-        self.short_forms = ShortForms(self.definitions, self.gradients, self._holds)
+        defined = {subject: one for subject, one in self.gradients.items() if subject not in self.undefined}
+        self.short_forms = ShortForms(self.definitions, defined, self._holds)
 
     def definitions_of(self, name: Named) -> list[Definition]:
         """Its one, or one for each of its rows."""
