@@ -33,11 +33,26 @@ OWN_LAYER = {
         },
     ],
 }
+GATE = {"weights": [[0.3, -0.2], [0.5, 0.1]], "recurrent": [[0.2, 0.4], [-0.3, 0.6]], "bias": [0.1, -0.1]}
+MIXED_SAMPLES = {
+    "input": [[[0.5, -1], [2, 0.25], [1, 1]], [[0.1, 0.3], [-1, 0.5], [0, 2]]],
+    "target": [[1, 0], [0, 1]],
+    "loss": "cross_entropy",
+    "l2": 0.1,
+    "layers": [
+        {"type": "gru", "reset_gate": GATE, "update_gate": GATE, "candidate": GATE, "output": "all"},
+        {"type": "batchnorm", "weights": [1.5], "bias": [0.2]},
+        {"type": "dropout", "rate": 0.25},
+        {"type": "lstm", "units": 2, "initial_state": [0.5, -0.5], "initial_cell": [1, 2]},
+        {"weights": [[0.3, 0.2], [-0.4, 0.9]], "activation": "softmax"},
+    ],
+}
 SOURCES = [
     *EXAMPLES,
     SATURATED,
     CLASHING,
     OWN_LAYER,
+    MIXED_SAMPLES,
     *map(networks.mixed, range(20)),
     *networks.beyond_dense(10),
 ]

@@ -6,7 +6,7 @@ import sys
 import networks
 import pytest
 from support import EXAMPLES, handbook_of, need_module, run
-from test_numpy import CLASHING, OWN_LAYER
+from test_numpy import CLASHING, MIXED_SAMPLES, OWN_LAYER
 
 from derive.formats.torch import export
 
@@ -27,6 +27,7 @@ SOURCES = [
     KEYWORDS,
     CLASHING,
     OWN_LAYER,
+    MIXED_SAMPLES,
     *map(networks.mixed, range(30)),
     *networks.beyond_dense(15),
 ]

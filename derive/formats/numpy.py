@@ -7,7 +7,7 @@ from derive.calculus.gradients import gradients
 from derive.document.handbook import Handbook
 from derive.formats import Files
 from derive.formats.code.backward import Backward
-from derive.formats.code.forward import blocks_of, forward_lines, with_finite_logs
+from derive.formats.code.forward import blocks_of, forward_pass, with_finite_logs
 from derive.formats.code.lengths import at_any_sizes, lettered
 from derive.formats.code.libraries import NumPy
 from derive.formats.code.numbers import check_range
@@ -27,8 +27,8 @@ def export(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
             formulas = {subject: one.formula for subject, one in gradients(definitions, given).items()}
     context = {
         "shapes": shapes,
-        "forward": forward_lines(blocks_of(with_finite_logs(definitions), network), printer),
-        "backward": Backward(blocks_of(definitions, network), formulas, printer).lines(script.trained),
+        "forward": forward_pass(blocks_of(with_finite_logs(definitions), network), printer),
+        "backward": Backward(blocks_of(definitions, network), formulas, printer).text(script.trained),
         "objective": definitions[-1].name,
     }
     yield f"{stem}.numpy.py", script.written(context)

@@ -6,7 +6,7 @@ from typing import Any
 from derive.arrays.expression import named, names_in
 from derive.document.handbook import Handbook
 from derive.formats import Files
-from derive.formats.code.forward import blocks_of, forward_lines, read_by, with_finite_logs
+from derive.formats.code.forward import blocks_of, forward_pass, read_by, with_finite_logs
 from derive.formats.code.libraries import Torch
 from derive.formats.code.numbers import check_range
 from derive.formats.code.script import Script
@@ -22,11 +22,11 @@ def export(handbook: Handbook, stem: str, languages: Sequence[str]) -> Files:
 def _graph(script: Script) -> dict[str, Any]:
     """Every variable's gradient is checked, trained or not."""
     definitions = with_finite_logs(script.definitions)
-    lines = forward_lines(definitions, script.printer)
+    lines = forward_pass(definitions, script.printer).splitlines()
     for place, definition in enumerate(definitions):
         if not names_in(definition.formula):  # Autograd refuses an objective that nothing leads to.
             lines[place] += ".requires_grad_()"
-    return {"forward": lines, "objective": definitions[-1].name, "checked": script.shared}
+    return {"forward": "\n".join(lines), "objective": definitions[-1].name, "checked": script.shared}
 
 
 def _network(script: Script) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def _network(script: Script) -> dict[str, Any]:
     layers = layers[:-1] if is_early else layers
     read = {name.whole for name in read_by(layers)}
     return {
-        "forward": forward_lines(blocks_of(layers, network), script.printer, results),
+        "forward": forward_pass(blocks_of(layers, network), script.printer, results),
         "inputs": [array for array in script.data if array in read],
         "results": results,
         "is_early": is_early,

@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from derive.arrays.expression import (
     Array,
@@ -24,14 +23,10 @@ from derive.arrays.expression import (
 from derive.calculus.algebra import ONE, filled
 from derive.calculus.gradients import paths_through
 from derive.calculus.rules import spelt_slope
-from derive.formats.code.forward import INDENT, Block, Loop
+from derive.formats.code.forward import Block, Loop, assignment
+from derive.formats.code.lines import INDENT, Line, as_text
 from derive.formats.code.names import BEFORE, NOW, id_of
 from derive.formats.code.printer import Printer
-
-
-class Line(NamedTuple):
-    text: str
-    sets: str = ""  # nothing, in a loop's first line
 
 
 class Backward:
@@ -58,14 +53,14 @@ class Backward:
         self._wanted = {*formulas, *self._added_up, *_stages(loops)}
         self._started: set[Named] = set()
 
-    def lines(self, trained: Sequence[Named]) -> list[str]:
-        """Only those that lead to a gradient by one of the `trained`."""
+    def text(self, trained: Sequence[Named]) -> str:
+        """Only the lines that lead to a gradient by one of the `trained`."""
         # What nothing reads has a gradient of zero.
         unread = [one for one in self._formulas if one not in self._first_reader]
         lines = [self._assigned(one.gradient, filled(constant(0), one)) for one in unread]
         for block in reversed(self._blocks):
             lines += self._loop(block) if isinstance(block, Loop) else self._definition(block)
-        return _needed(lines, {self._printer(one.gradient) for one in trained})
+        return as_text(_needed(lines, {self._printer(one.gradient) for one in trained}))
 
     def _definition(self, definition: Definition) -> Iterator[Line]:
         is_objective = definition is self._objective
@@ -74,7 +69,8 @@ class Backward:
             upstream = ONE if is_objective else definition.name.gradient
             for operand, path in paths_through(definition, upstream, added_up):
                 yield from self._started_at_zero(operand.whole)
-                yield self._added(operand, path.formula)
+                for_each = any(map(self._printer.is_of_each, (operand, definition.name)))
+                yield self._added(operand, path.formula)._replace(for_each=for_each)
         for operand in operands:
             is_complete = self._first_reader[operand] is definition and operand not in self._added_up
             if is_complete and operand in self._formulas:
@@ -84,13 +80,9 @@ class Backward:
         for name in loop.reads:
             if name.whole in self._added_up:
                 yield from self._started_at_zero(name.whole)
-        yield Line(f"for t in reversed({loop.steps(self._printer)}):")
-        for line in self._any_step(loop):
-            yield line._replace(text=INDENT + line.text)
+        yield from loop.around(f"reversed({loop.steps(self._printer)})", self._any_step(loop), self._printer)
 
     def _any_step(self, loop: Loop) -> Iterator[Line]:
-        for state in loop.states:
-            yield Line(loop.recall(state, self._printer), self._printer(state))
         paths: dict[Named, list[Array]] = defaultdict(list)
         for definition in reversed(loop.any_step):
             upstream = definition.name.gradient
@@ -111,17 +103,16 @@ class Backward:
 
     def _assigned(self, name: Named, formula: Array) -> Line:
         code = self._printer
-        if formula == filled(constant(0), name.subject):
-            return Line(f"{code(name)} = np.zeros_like({code(name.subject)})", code(name))
-        return Line(f"{code(name)} = {code(self._spelt(formula))}", code(name))
+        is_zero = formula == filled(constant(0), name.subject)
+        return assignment(
+            name, f"np.zeros_like({code(name.subject)})" if is_zero else code(self._spelt(formula)), code
+        )
 
     def _added(self, subject: Named, formula: Array) -> Line:
         code = self._printer
-        if subject.at == BEFORE:  # The first step has none before it.
-            text = f"if t > 0:\n{INDENT * 2}{code(subject.gradient)} += {code(self._spelt(formula))}"
-        else:
-            text = f"{code(subject.gradient)} += {code(self._spelt(formula))}"
-        return Line(text, code(subject.whole.gradient))
+        text = f"{code(subject.gradient)} += {code(self._spelt(formula))}"
+        condition = f"if t > 0:\n{INDENT}" if subject.at == BEFORE else ""
+        return Line(condition + text, (code.names(subject.whole.gradient),))
 
     def _spelt(self, formula: Array) -> Array:
         slopes = (part for part in formula.walk() if isinstance(part, Slope))
@@ -132,16 +123,17 @@ def _stages(loops: Sequence[Loop]) -> set[Named]:
     return {one.name.whole for loop in loops for one in loop.any_step}
 
 
-def _needed(lines: Sequence[Line], results: set[str]) -> list[str]:
+def _needed(lines: Sequence[Line], results: set[str]) -> list[Line]:
     reads: dict[str, list[str]] = defaultdict(list)
     for line in lines:
-        reads[line.sets] += re.findall(r"\w+", line.text)
-    needed, waiting = {"", *results}, list(results)
+        for name in line.sets:
+            reads[name] += re.findall(r"\w+", line.text)
+    needed, waiting = set(results), list(results)
     while waiting:
         new = set(reads[waiting.pop()]) - needed
         needed |= new
         waiting += new
-    kept = [line for line in lines if line.sets in needed]
+    kept = [line for line in lines if needed.issuperset(line.sets)]
     # A loop with nothing left in it goes too.
     pairs = pairwise([*kept, Line("")])
-    return [line.text for line, after in pairs if line.sets or after.text.startswith(INDENT)]
+    return [line for line, after in pairs if line.sets or after.text.startswith(INDENT)]

@@ -10,10 +10,11 @@ from derive.calculus.algebra import as_form
 from derive.equations.form import slot
 from derive.equations.network import Network
 from derive.formats.code.libraries import LogSoftmax
+from derive.formats.code.lines import Line, as_text
 from derive.formats.code.names import BEFORE, NOW
 from derive.formats.code.printer import Printer
 
-INDENT = "    "
+_TO_A_LINE = 4  # empty lists
 
 
 class Loop(NamedTuple):
@@ -49,10 +50,16 @@ class Loop(NamedTuple):
         sequence = next(name.whole for name in self.reads if name.at == NOW and name.whole not in defined)
         return f"range(len({printer(sequence)}))"
 
-    def recall(self, state: Named, printer: Printer) -> str:
+    def _recall(self, state: Named, printer: Printer) -> Line:
         initial = self.initial(state)
         start = printer(initial) if initial else f"{printer.module}.zeros({int(state.size)})"
-        return f"{printer(state)} = {printer(state.whole)}[t - 1] if t else {start}"
+        return Line(f"{printer(state)} = {printer(state.whole)}[t - 1] if t else {start}", (printer(state),))
+
+    def around(self, steps: str, body: Iterable[Line], printer: Printer) -> Iterator[Line]:
+        for_each = printer.is_of_each(self.any_step[0].name)
+        yield Line(f"for t in {steps}:", for_each=for_each)
+        for line in (*(self._recall(state, printer) for state in self.states), *body):
+            yield line.indented()._replace(for_each=for_each, starts=False)
 
 
 Block = Definition | Loop
@@ -78,28 +85,35 @@ def blocks_of(definitions: Sequence[Definition], network: Network) -> list[Block
     return blocks
 
 
-def forward_lines(blocks: Sequence[Block], printer: Printer, results: Iterable[Named] = ()) -> list[str]:
+def forward_pass(blocks: Sequence[Block], printer: Printer, results: Iterable[Named] = ()) -> str:
     """`results` are read afterwards."""
     read = {*results}
     for block in blocks:
         read.update(block.reads if isinstance(block, Loop) else names_in(block.formula))
-    lines: list[str] = []
+    lines: list[Line] = []
     for block in blocks:
         if isinstance(block, Loop):
             lines += _loop(block, printer, read)
         else:
-            lines.append(f"{printer(block.name)} = {printer.value(block.formula)}")
-    return lines
+            lines.append(assignment(block.name, printer.value(block.formula), printer))
+    return as_text(lines)
 
 
-def _loop(loop: Loop, printer: Printer, read: set[Named]) -> Iterator[str]:
+def assignment(name: Named, value: str, printer: Printer) -> Line:
+    return Line(f"{printer(name)} = {value}", (printer.names(name),), printer.is_of_each(name), starts=True)
+
+
+def _loop(loop: Loop, printer: Printer, read: set[Named]) -> Iterator[Line]:
     """Rows are gathered in lists, since autograd can't follow an array that is changed in place."""
     stages = [one.name.whole for one in loop.any_step]
-    yield f"{', '.join(map(printer, stages))} = {', '.join(['[]'] * len(stages))}"
-    yield f"for t in {loop.steps(printer)}:"
-    yield from (INDENT + loop.recall(state, printer) for state in loop.states)
-    yield from (f"{INDENT}{printer(one.name.whole)}.append({printer(one.formula)})" for one in loop.any_step)
-    yield from (f"{printer(one)} = {printer.module}.stack({printer(one)})" for one in stages if one in read)
+    for start in range(0, len(stages), _TO_A_LINE):
+        some = stages[start : start + _TO_A_LINE]
+        text = f"{', '.join(map(printer, some))} = {', '.join(['[]'] * len(some))}"
+        yield Line(text, tuple(map(printer.names, some)), printer.is_of_each(some[0]), starts=True)
+    rows = (Line(f"{printer(one.name.whole)}.append({printer(one.formula)})") for one in loop.any_step)
+    yield from loop.around(loop.steps(printer), rows, printer)
+    for stage in filter(read.__contains__, stages):
+        yield assignment(stage, f"{printer.module}.stack({printer(stage)})", printer)._replace(starts=False)
 
 
 def with_finite_logs(definitions: Sequence[Definition]) -> list[Definition]:

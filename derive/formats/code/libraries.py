@@ -91,8 +91,6 @@ class NumPy(Printer):
             case Slope():
                 return self._slope(array)
             case Softmax((scores,), axes):
-                if not axes:
-                    return Code("1")
                 name = "log_softmax" if isinstance(array, LogSoftmax) else "softmax"
                 along = "" if axes == (array.rank - 1,) else f", {self.along(axes)}"
                 return Code(f"{name}({self(scores)}{along})")

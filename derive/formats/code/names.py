@@ -24,16 +24,17 @@ class Names:
         for array in arrays:
             self(array)
 
-    def __call__(self, array: Named) -> str:
+    def __call__(self, array: Named, sample: str = "") -> str:
+        """`sample` is the index that picks one sample's, where the code holds a whole batch's."""
         if array.at == BEFORE and not array.is_gradient:
             return self._chosen(array, f"{self(array.whole)}_prev")
         if array.at:
-            return f"{self(array.whole)}[{_index(array)}]"
+            return f"{self(array.whole, sample)}[{_index(array)}]"
         if array.is_gradient:
-            return self._chosen(array, "d" + self(array.subject).lstrip("_"))
+            return self._chosen(array, "d" + self(array.subject).lstrip("_")) + sample
         # A recurrent layer's last state has the same id as all of its states.
         is_twin = not array.name and id_of(array) in self._names.values()
-        return self._chosen(array, id_of(array) + "_last" * is_twin)
+        return self._chosen(array, id_of(array) + "_last" * is_twin) + sample
 
     def _chosen(self, array: Named, wish: str) -> str:
         """The lecturer's names start with a letter, so a leading underscore can't clash with one."""

@@ -1,7 +1,7 @@
 """An expression over arrays as Python. Where NumPy and PyTorch differ, see `libraries.py`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import IntEnum
 from fractions import Fraction
 from typing import NamedTuple
@@ -13,11 +13,11 @@ from derive.arrays.grids import Pooled
 from derive.arrays.parts import Diagonal, Expanded, Flattened, Masked, Picked
 from derive.arrays.products import Product, as_matrices
 from derive.arrays.reductions import Reduced
+from derive.arrays.samples import OverSamples
 from derive.arrays.squares import Determinant, Inverse
 from derive.config.array_formulas import definitions_of
 from derive.formats.code.names import Names
 from derive.formats.code.numbers import number
-from derive.values.rounding import in_full
 
 KINKED = ("relu", "leaky_relu", "abs", "max", "min")
 _LONG = 10**5  # A product of longer integers could pass the 64 bits that the libraries take.
@@ -57,8 +57,12 @@ class Printer(ABC):
     axis: str  # the keyword
     keepdims: str
 
-    def __init__(self, names: Names, on_kink: bool) -> None:
-        self.names, self._on_kink = names, on_kink
+    def __init__(self, names: Names, on_kink: bool, of_each: Collection[Named] = ()) -> None:
+        """Where a layer mixes samples, the arrays `of_each` are held for all of them, and `i` picks one."""
+        self.names, self._on_kink, self._of_each = names, on_kink, of_each
+
+    def is_of_each(self, name: Named) -> bool:
+        return name.whole.subject in self._of_each
 
     def __call__(self, array: Array) -> str:
         return self.code(array).text
@@ -79,7 +83,7 @@ class Printer(ABC):
     def code(self, array: Array) -> Code:
         match array:
             case Named():
-                return Code(self.names(array))
+                return Code(self.names(array, "[i]" * self.is_of_each(array)))
             case Constant(_, value):
                 return Code(f"{self.module}.{value}") if isinstance(value, str) else _numeral(value)
             case Arithmetic():
@@ -104,6 +108,8 @@ class Printer(ABC):
                 return Code(
                     self.pooled(name, self.at_kink(grid) if name == "max" else self.code(grid), window)
                 )
+            case OverSamples((term,), name):
+                return Code(f"{self.module}.stack([{self(term)} for i in batch]).{name}({self.axis}=0)")
             case Diagonal((operand,)):
                 return Code(f"{self.module}.diag({self(operand)})")
             case Inverse((square,)):
@@ -191,8 +197,6 @@ class Printer(ABC):
         operand = inner.operands[0]
         if inner.name == "norm":
             return Code(f"{self.module}.linalg.norm({self.value(operand)}{', keepdims=True' * bool(added)})")
-        if not inner.axes:
-            return self.code(operand)
         if inner.name == "sum" and isinstance(operand, Diagonal) and operand.rank == 1 and not added:
             return Code(f"{self.module}.trace({self(operand.operands[0])})")
         options = [self.along(inner.axes)] if inner.rank or added else []
@@ -211,13 +215,7 @@ class Printer(ABC):
 
 
 def _numeral(value: Fraction) -> Code:
-    exact = mpq(value)
-    if abs(value.numerator) < _LONG and (
-        value.denominator == 1 or (value.denominator < _LONG and not in_full(exact, 15))
-    ):
-        text = str(value).replace("/", " / ")
-    else:
-        text = number(exact)
+    text = str(value) if value.denominator == 1 and abs(value) < _LONG else number(mpq(value))
     return Code(text, Binding.PRODUCT if value < 0 or "/" in text else Binding.ATOM)
 
 

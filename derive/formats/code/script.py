@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from derive.arrays.expression import Named
+from derive.arrays.expression import Named, names_in
 from derive.calculus.objective import definitions_of
 from derive.document.handbook import Handbook
-from derive.equations.expansion import entries_of, whole_of
+from derive.equations.expansion import entries_of, is_shared
 from derive.formats.code.forward import givens
 from derive.formats.code.names import Names, id_of
 from derive.formats.code.numbers import Literals
@@ -24,7 +24,7 @@ class Script:
         network = self.network
         self.definitions = definitions_of(network)
         given = list(dict.fromkeys([*network.given_arrays, *givens(self.definitions)]))
-        self.data = [array for array in given if whole_of(array, sample=1).sample]  # each sample has its own
+        self.data = [array for array in given if not is_shared(array)]  # each sample has its own
         self.shared = [array for array in given if array not in self.data]
         parameters, penalised = set(network.parameters), set(network.penalised)
         self.trained = [array for array in self.shared if entries_of(array)[0] in parameters]
@@ -35,14 +35,18 @@ class Script:
         self.own = [*own.split(), *self._helpers]
         self.on_kink = bool(self._derivation.check.kinks)
         arrays: list[Named] = [*given, *(one.name.whole for one in self.definitions)]
-        self.printer = library(Names(arrays, self.own), self.on_kink)
+        names = Names(arrays, self.own)
+        self._plain = library(names, self.on_kink)
+        worked = (one.name.whole for one in self.definitions if names_in(one.formula))
+        of_each = {array for array in (*given, *worked) if not is_shared(array)}
+        self.printer = library(names, self.on_kink, of_each) if network.config.mixes_samples else self._plain
 
     def written(self, context: Mapping[str, Any]) -> bytes:
         common = {
             "config": self._derivation.config,
             "network": self.network,
             "script": self,
-            "code": self.printer,
+            "code": self._plain,
             "id": id_of,
             "literal": Literals(self._derivation),
         }
