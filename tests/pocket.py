@@ -111,7 +111,7 @@ def as_python(stage):
     text = re.sub(r"×10\^\((−?\d+)\)", r"e\1", stage.strip())
     text = re.sub(r"\|(.*?)\|", r"abs(\1)", text)
     text = re.sub(r"(?<!M\()(?<![,[])\[([^][]*)\]", lambda m: f"M([[{m[1]}]])", text)
-    text = re.sub(r"(?<=[\d)])\xa0(?=M)", "*", text)
+    text = re.sub(r"(?<=[\d)])\xa0 ?(?=M)", "*", text)
     swaps = {"−": "-", "×": "*", "⊙": "*", "\u202f": "@", "\xa0": " ", "e^": "exp", "^": "**", "√": "sqrt"}
     for sign, python in (swaps | {"𝜎": "sigmoid", "𝜋": "pi", "ln": "log"}).items():
         text = text.replace(sign, python)

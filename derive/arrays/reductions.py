@@ -96,7 +96,7 @@ def axes_of(array: Array, axis: int | None) -> tuple[int, ...]:
 
 
 def reduced(name: str, array: Array, axes: tuple[int, ...]) -> Array:
-    if name in ("sum", "mean") and not axes:
+    if name != "norm" and not axes:
         return array
     if name == "sum" and isinstance(array, Expanded) and array.axis in axes:
         others = tuple(axis - (axis > array.axis) for axis in axes if axis != array.axis)

@@ -93,7 +93,8 @@ class ArraySymbols:
     def _with_indices(self, fixed: int, *arrays: Array) -> list[Row]:
         rows = []
         lengths = {letter_of(size) for array in arrays for part in array.walk() for size in part.shape}
-        free = [letter for letter in "ijkpqrs" if letter not in lengths]
+        taken = lengths | {name.name for array in arrays for name in names_in(array)}
+        free = [letter for letter in "ijkpqrs" if letter not in taken]
         for array in arrays:
             self._letters = chain(free, (f"i_{n}" for n in count(1)))
             at = (*(next(self._letters) for _ in range(fixed)), *[None] * (array.rank - fixed))
@@ -131,6 +132,8 @@ class ArraySymbols:
                 others = iter(at)
                 return self._piece(inner, tuple(self._index(i) if i else next(others) for i in indices))
             case Ones():
+                if at.count(None) == 2:
+                    return _side_by_side(ONES, _turned(ONES))._replace(is_ones=True)
                 return ONES if None in at else Piece(numeral(1), is_ones=True)
             case Count(_, like, axes):
                 return Piece(_count(like, axes), Binding.PRODUCT)
@@ -148,7 +151,13 @@ class ArraySymbols:
         return piece._replace(row=piece.scripted(below=self._notation.indices(at))) if any(at) else piece
 
     def _whole(self, array: Array) -> Piece:
-        return self._piece(array, (None,) * array.rank)
+        """With no matrix form, it is given by its general entry: [aᵢ bⱼ]ᵢⱼ."""
+        try:
+            return self._piece(array, (None,) * array.rank)
+        except _NoMatrixForm:
+            at = tuple(next(self._letters) for _ in array.shape)
+            entry = bracketed(self._piece(array, at).row, "[]")
+            return Piece(scripted(entry, below=self._listed(at)), is_array=True)
 
     def _index(self, number: int) -> str:
         return str(self._notation.unit(number))
@@ -205,6 +214,8 @@ class ArraySymbols:
             return _side_by_side(piece, ONES) if is_bias else piece._replace(is_array=False)
         if len(free) > 2:
             raise _NoMatrixForm
+        if result.shape[free[1] if own == free[:1] else free[0]] == 1:  # Nothing is repeated.
+            return piece if own == free[:1] or free[0] in axes else _turned(piece)
         if own == free[:1]:
             return _side_by_side(piece, _turned(ONES))
         return _side_by_side(ONES, piece if free[0] in axes else _turned(piece))
@@ -262,6 +273,8 @@ class ArraySymbols:
         if array.name == "norm":
             return Piece(bracketed(self._piece(operand, inner).row, "‖‖"))
         if operand.size == 1 and array.name != "logsumexp" and not any(map(letter_of, operand.shape)):
+            if operand.rank > 2:
+                inner = tuple(index or self._index(1) for index in inner)
             return self._piece(operand, inner)._replace(is_array=None in at)
         if None in at and inner.count(None) == 2:
             matrix = self._piece(operand, inner)
