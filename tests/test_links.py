@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import pdfplumber
 import pytest
-from support import (
+from support import WITH_NUMBERS, (
     EXAMPLES,
     WITH_NUMBERS,
     as_seen,

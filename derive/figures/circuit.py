@@ -110,12 +110,10 @@ class Circuit:
         name, definition = node.name, node.definition
         shape = self._shape(definition.name if definition else name)
         if name.at:
-            return ArrayBox("", "off", self._name(node), (), shape, [])
-        title, formula = self._name(node), Row()
-        if definition:
-            title, formula = self._equation(definition.name, definition.formula)
+            return ArrayBox("", "off", self._name(node), shape, [])
+        title = self._equation(definition.name, definition.formula) if definition else self._name(node)
         style = "unit" if definition else "given"
-        box = ArrayBox(self._id(node), style, title, formula, shape, self._grids(name), self._gradient(node))
+        box = ArrayBox(self._id(node), style, title, shape, self._grids(name), self._gradient(node))
         return box if box.grids_size[0] <= WIDEST else replace(box, grids=[])
 
     def _shape(self, name: Named) -> Row:
@@ -127,12 +125,11 @@ class Circuit:
         times = read(f"t = {first}" + f", \\ldots, {last}" * (last > first))
         return (*shape, COMMA, *times) if shape else times
 
-    def _equation(self, name: Named, formula: Array) -> tuple[Row, Row]:
-        """The two sides. A formula that is too long for a box is left to the text."""
+    def _equation(self, name: Named, formula: Array) -> Row:
+        """A formula that is too long for a box is left to the text."""
         left, right = map(on_one_line, self._symbols.equation(name, formula))
-        if length((*left, EQUAL, *right), 9) > WIDEST:
-            return self._symbols.name(name, inline=True), ()
-        return left, (EQUAL, *right)
+        equation = (*left, EQUAL, *right)
+        return equation if length(equation, 9) <= WIDEST else self._symbols.name(name, inline=True)
 
     def _gradient(self, node: GraphNode) -> Row:
         """In symbols, its formula takes the place of its numbers."""
@@ -141,8 +138,7 @@ class Circuit:
         found = self._working.arrays.gradients_by(node.name)
         if len(found) != 1:
             return self._symbols.name(node.name.gradient, inline=True) if found else ()
-        left, right = self._equation(found[0].name, found[0].formula)
-        return left + right
+        return self._equation(found[0].name, found[0].formula)
 
     def _grids(self, name: Named) -> list[NumberGrid]:
         *_, height, width = (1, 1, *name.shape) if name.rank > 1 else (name.size, 1)

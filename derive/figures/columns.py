@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 SWEEPS = 6
-MOST_COMPARISONS = 40_000  # of two spots in a column. A larger graph is only sorted.
+MOST_COMPARISONS = 8_000  # of two spots in a column. A larger graph is only sorted.
 
 
 class Spot(NamedTuple):

@@ -9,7 +9,7 @@ from derive.figures.wires import Wire, Wiring
 from derive.maths.tree import Row
 
 WIDTH, HEIGHT = 480, 620  # of a panel
-WIDEST = 535  # A graph that is only a little too wide stays whole, and the page shrinks it.
+WIDEST = 535  # Rather than leave the last column alone, the page shrinks the figure a little.
 MARGIN = 4
 LEAVING, ARRIVING = 6, 10  # the room before a column's first upright, and after its last
 TRACK, ALL_TRACKS = 6, 120  # between two uprights; and between the first and the last, at most
@@ -27,12 +27,8 @@ def laid_out(
             strip.last < end and (longer := Strip(graph, looks, names, first, strip.last + 1)).width <= WIDTH
         ):
             strip = longer
-        if (
-            not first
-            and end - strip.last == 1
-            and (whole := Strip(graph, looks, names, 0, end)).width <= WIDEST
-        ):
-            strip = whole
+        if strip.last + 1 == end and (rest := Strip(graph, looks, names, first, end)).width <= WIDEST:
+            strip = rest
         strips.append(strip)
         first = strip.last
     width = max(strip.width for strip in strips)

@@ -10,6 +10,7 @@ from derive.maths.tree import Row
 
 RADIUS = 11
 PADDING = 5
+SLACK = 1.05  # LaTeX sets a formula wider than we do.
 TITLE, NOTE, CELL = 14, 12, 11  # heights
 BETWEEN = 4  # two grids
 
@@ -37,7 +38,7 @@ class Tag:
 
     @property
     def room(self) -> Room:
-        return Room(6 if self.name else 4, 0, 0)
+        return Room(7 if self.name else 4, 0, 0)
 
     def draw(self, drawing: Drawing, left: float, y: float, half: float) -> None:
         if self.name:
@@ -117,8 +118,7 @@ class ArrayBox:
 
     id: str
     style: str
-    name: Row
-    formula: Row  # from its equals sign on
+    title: Row
     shape: Row
     grids: list[NumberGrid]
     gradient: Row = ()
@@ -142,20 +142,19 @@ class ArrayBox:
 
     @property
     def _shape_has_a_line(self) -> bool:
-        """Over numbers or a gradient, there is room for it beside a lone name."""
-        return bool(self.shape) and (bool(self.formula) or not (self.grids or self.gradient))
+        """A given array's fits beside its name, where numbers or a gradient widen the box."""
+        return bool(self.shape) and (self.style == "unit" or not (self.grids or self.gradient))
 
     @property
     def _title_width(self) -> float:
-        if self.formula:
-            return length(self.name, 9) + 3 + length(self.formula, 9)
-        return length(self.name, 9) + (
-            6 + length(self.shape) if self.shape and not self._shape_has_a_line else 0
-        )
+        is_beside = self.shape and not self._shape_has_a_line
+        return length(self.title, 9) + (6 + length(self.shape) if is_beside else 0)
 
     @property
     def width(self) -> float:
-        widest = max(self._title_width, length(self.shape), length(self.gradient), self.grids_size[0])
+        widest = max(
+            SLACK * self._title_width, SLACK * length(self.gradient), length(self.shape), self.grids_size[0]
+        )
         return max(2 * RADIUS, widest + 2 * PADDING)
 
     @property
@@ -164,16 +163,14 @@ class ArrayBox:
 
     @property
     def room(self) -> Room:
-        return Room(self._height / 2, 4, 4)
+        return Room(self._height / 2, 2.5, 2.5)
 
     def draw(self, drawing: Drawing, left: float, y: float, half: float) -> None:
         radius = 7 if self.style == "unit" else 0
         drawing.box(Box(left, y - half, left + self.width, y + half), self.style, radius, self.id)
         middle, top = left + self.width / 2, y - self._height / 2 + 3
-        drawing.label(middle - self._title_width / 2, top + TITLE / 2, self.name, size=9, at=0)
-        if self.formula:
-            drawing.label(middle + self._title_width / 2, top + TITLE / 2, self.formula, size=9, at=1)
-        elif self.shape and not self._shape_has_a_line:
+        drawing.label(middle - self._title_width / 2, top + TITLE / 2, self.title, size=9, at=0)
+        if self.shape and not self._shape_has_a_line:
             drawing.label(middle + self._title_width / 2, top + TITLE / 2, self.shape, "quiet", at=1)
         top += TITLE
         if self._shape_has_a_line:

@@ -5,6 +5,8 @@ level or a stretch of an upright, so each can be followed by eye.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from math import ceil
 from statistics import median_low
@@ -35,7 +37,8 @@ class Room(NamedTuple):
         return self.half + self.below
 
 
-class Wire(NamedTuple):
+@dataclass(frozen=True)
+class Wire:
     """Levels on the left joined to levels on the right by one upright."""
 
     starts: list[int]
@@ -45,11 +48,11 @@ class Wire(NamedTuple):
     def levels(self) -> list[int]:
         return [*self.starts, *self.ends.values()]
 
-    @property
+    @cached_property
     def top(self) -> int:
         return min(self.levels)
 
-    @property
+    @cached_property
     def bottom(self) -> int:
         return max(self.levels)
 
