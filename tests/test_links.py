@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import pdfplumber
 import pytest
-from support import WITH_NUMBERS, (
+from support import (
     EXAMPLES,
     WITH_NUMBERS,
     as_seen,

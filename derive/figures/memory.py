@@ -26,7 +26,7 @@ def memory(working: Working, layer: Layer, back: bool) -> list[Drawing]:
     most = max(2, int((WIDTH + gap) // (wide + gap)))
     first = max(0, len(kept) - most)  # Of a long sequence, the last steps.
     middle = TOP + kept[0].height / 2
-    left = 2 + MARGIN * bool(first)
+    left = 2.0 + MARGIN * bool(first)
     drawing = Drawing(left + (len(kept) - first) * (wide + gap) - gap + 2, middle + 2 * TOP + gates[0].height)
     if first:
         drawing.label(MARGIN / 2, middle, (DOTS,), size=11)

@@ -145,8 +145,9 @@ class Wiring:
         for spot in column:
             if ends := dict(zip(self._targets[spot], self._by_targets(spot), strict=True)):
                 by_ends.setdefault(tuple(ends.items()), Wire([], ends)).starts.append(self.levels[spot])
-        tracks: list[list[Wire]] = [[]]
-        for wire in _in_order(list(by_ends.values())):
+        # A straight wire has no upright, so any track will do.
+        tracks = [[wire for wire in by_ends.values() if wire.top == wire.bottom]]
+        for wire in _in_order([wire for wire in by_ends.values() if wire.top < wire.bottom]):
             blocked = [n for n, track in enumerate(tracks) if any(_overlap(wire, other) for other in track)]
             free = max(blocked, default=-1) + 1
             if free == len(tracks):
