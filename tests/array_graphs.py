@@ -84,6 +84,8 @@ class Graph:
         return name
 
     def _formula(self, shape, depth):
+        if "1" in shape and self._draw.random() < 0.5:  # as keepdims leaves it
+            return self._reduced(shape, lambda *axes: self._name(axes))
         if not depth:
             return self._name(shape)
 
@@ -93,12 +95,17 @@ class Graph:
 
         ways = [self._on_each, self._on_pair, self._on_pair, self._product, self._product, self._reduced]
         ways += [self._reduced, self._picked, self._moved, self._of_square, self._joined]
+        ways += [self._on_each, self._softmax]
         return next(filter(None, (way(shape, part) for way in self._draw.sample(ways, len(ways)))))
 
     def _on_each(self, shape, part):
-        if shape and self._draw.random() < 0.3:
-            return f"softmax({part(*shape)}{self._draw.choice(['', self._axis(self._place(shape), shape)])})"
         return self._draw.choice(ON_EACH).format(part(*shape))
+
+    def _softmax(self, shape, part):
+        if not shape:
+            return None
+        axis = self._axis(self._draw.randrange(len(shape)), shape)
+        return f"softmax({part(*shape)}{self._draw.choice(['', axis])})"
 
     def _on_pair(self, shape, part):
         draw = self._draw
@@ -183,9 +190,6 @@ class Graph:
         axes = self._shape(self._draw.choice([2, 2, 3]))
         joined = f"concat({', '.join(part(*shape, axis) for axis in axes)})"
         return f"{joined} @ {self._name(('+'.join(sorted(axes)),))}"
-
-    def _place(self, shape):
-        return self._draw.randrange(len(shape))
 
     def _axis(self, axis, shape):
         return f", axis={self._draw.choice([axis, axis - len(shape)])}"

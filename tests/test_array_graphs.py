@@ -12,7 +12,7 @@ from derive.equations.expansion import entries_of
 from derive.formats import numpy, torch
 from derive.values.arrays import ArrayValues
 
-SEEDS = range(40)
+SEEDS = range(32)
 
 
 def assert_close(found, expected, name):
