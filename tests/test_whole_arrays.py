@@ -142,3 +142,27 @@ def test_latex_works_a_formula_in_symbols_and_has_no_value_for_it(tmp_path):
     errors = re.findall(r"^! Package derive Error: '(.*?)' has no (\w+)", done.stdout, re.MULTILINE)
     assert errors == [("L", "value"), ("X", "line")]
     assert done.stdout.count("\n! ") == 2
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_channels_and_long_rows_are_explained(language):
+    variables = {"T": [[[1, 2]], [[3, 4]]], "x": list(range(20))}
+    step = derive.from_lists(variables=variables, formulas={"f": "sum(T^2) + sum(x)"}, language=language)
+    assert "2 × 1 × 2" in step["df/dT"].explain()
+    assert "df/dT[2,:,:] = [6.000  8.000]" in step["df/dT"].explain()
+    assert "T[2,:,:]@1 = " in step["T@1"].working
+    assert step["x"].working.endswith("[11]\n    [ …]")
+
+
+def test_check_takes_entries(tmp_path):
+    (tmp_path / "net.yaml").write_text(derive.from_lists(**NORM).yaml, encoding="utf-8")
+    answers = 'id,value\nq[1],0.22\n"df/dW[1,2]",0.176\n"W[1,2]@1",0.482\n'
+    (tmp_path / "mine.csv").write_text(answers, encoding="utf-8")
+    done = run(tmp_path, "check", "net.yaml", "mine.csv")
+    assert "3 right" in done.stdout, done.stdout + done.stderr
+
+
+def test_the_gradient_by_an_unused_array_is_plainly_0():
+    step = derive.from_lists(variables={"u": [1, 2], "x": [3, 4]}, formulas={"f": "sum(x)"})
+    assert step["df/du"].working.split() == ["df/du", "=", "0", "=", "[0.000]", "[0.000]"]
+    assert r"= \boldsymbol{0} =" in step["df/du"].latex

@@ -31,9 +31,9 @@ def in_text(row: Row) -> str:
 
 
 def _by_id(variable: Variable, indices: str = "") -> Row:
-    """The indices stand before the sample's number. A gradient's id is bracketed, as in a product."""
-    stem, sign, sample = variable.id.partition("#")
-    name = tree.word(stem + (f"[{indices}]" if indices else "") + sign + sample)
+    """The indices stand before the sample and the step. A gradient's id is bracketed, as in a product."""
+    stem = variable._replace(sample=0, step=0).id
+    name = tree.word(stem + (f"[{indices}]" if indices else "") + variable.id.removeprefix(stem))
     return tree.bracketed(name) if variable.of else name
 
 

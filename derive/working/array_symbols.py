@@ -110,6 +110,8 @@ class ArraySymbols:
                 return Piece((tree.DOTS,))
             case Named():
                 return self._named(array, at)
+            case Arithmetic() if is_zeros(array):
+                return Piece((Token("bold", "0"),), is_array=True) if None in at else Piece(numeral(0))
             case Arithmetic() | Constant():
                 return self._arithmetic(array, at)
             case Function() | Slope():
@@ -364,6 +366,14 @@ class ArraySymbols:
                 operands[0].scripted(below=joined(COMMA, [*[(mark(":"),)] * (array.rank - 1), span]))
             )
         return Piece(word(_WORDS[type(array)]) + bracketed(joined(COMMA, (one.row for one in operands))))
+
+
+def is_zeros(array: Array) -> bool:
+    """As is the gradient by what is never used."""
+    match array:
+        case Arithmetic((Constant(value=0), Ones()), "multiply"):
+            return True
+    return False
 
 
 def _shortened(array: Array) -> Array:

@@ -14,7 +14,7 @@ from derive.maths import tree
 from derive.maths.tree import EQUAL, Row, bracketed
 from derive.values.arrays import ArrayValues
 from derive.working.array_numbers import put_in
-from derive.working.array_symbols import MOST_TERMS, ArraySymbols
+from derive.working.array_symbols import MOST_TERMS, ArraySymbols, is_zeros
 from derive.working.lines import Line, Stage, Working
 from derive.working.matrices import Block, Matrices
 from derive.working.notation import length
@@ -116,7 +116,11 @@ class MatrixForms:
 
     def _worked(self, name: Named, formula: Array, in_symbols: Line, stated: Line) -> Line:
         is_long = isinstance(formula, Arithmetic) and len(formula.operands) > MOST_TERMS
-        numbers = None if is_long else put_in(self._working, self._values, self._variables, name, formula)
+        numbers = (
+            None
+            if is_long or is_zeros(formula)
+            else put_in(self._working, self._values, self._variables, name, formula)
+        )
         line = in_symbols._replace(formulas=in_symbols.stages, result=stated.result)
         if not numbers:
             return line

@@ -10,6 +10,7 @@ from derive.arrays.expression import Array, Named, names_in
 from derive.arrays.nested import Shape
 from derive.arrays.sizes import letter_of
 from derive.equations.equation import Equation
+from derive.equations.network import Sample
 from derive.equations.variable import Variable
 from derive.maths.tree import EQUAL, Row, bracketed, scripted
 from derive.values.wholes import place_of
@@ -25,8 +26,10 @@ class Whole:
         self._derivation, self._matrices = working.derivation, Matrices(working)
         self._entries = working.wholes.entries_at(variable)
         self.entries = () if working.config.in_symbols else self._entries
-        found = working.wholes.named.get(variable)
-        self.sample, self.name = (found[0], found[1]) if found else (None, None)
+        self.sample: Sample | None = None
+        self.name: Named | None = None
+        if variable in working.wholes.named:
+            self.sample, self.name = working.wholes.named[variable]
 
     @property
     def names(self) -> list[Variable]:
