@@ -1,8 +1,8 @@
 """What the book holds and what it leaves out, so that no sentence promises more."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from derive.equations.layers import Layer
 from derive.equations.network import Sample
@@ -42,8 +42,8 @@ class Contents(Topic):
     def is_in_parts(self, panels: Sized) -> bool:
         return len(panels) > 1
 
-    def shortlist(self, items: Iterable[object]) -> Shortlist:
-        """As many as a sentence has room to name."""
+    def shortlist(self, items: Iterable[object], spell: Callable[[Any], object] | None = None) -> Shortlist:
+        """As many as a sentence has room to name. Only those are spelt, since there may be thousands."""
         whole = list(items)
         named = whole if len(whole) <= NAMED_IN_FULL else whole[:NAMED_OF_MANY]
-        return Shortlist(named, len(whole) - len(named), len(whole))
+        return Shortlist(list(map(spell, named)) if spell else named, len(whole) - len(named), len(whole))

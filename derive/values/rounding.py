@@ -81,17 +81,17 @@ def in_full(number: Number, most: int) -> Numeral | None:
     """The shortest spelling of an exact value, if one has at most `most` digits."""
     if not is_exact(number):
         return None
+    if number.denominator > 1 and abs(number.numerator) >= _ten(most):  # No zeros end it, so it is longer.
+        return None
     rest, twos = remove(number.denominator, 2)
     rest, fives = remove(rest, 5)
     if rest != 1:
         numeral = Numeral(str(number), number)
         return numeral if len(numeral.text.lstrip("-")) <= most else None
     numeral = _fixed(number, max(twos, fives))
-    if numeral.digits > most:
+    if (digits := numeral.digits) > most:
         return None
-    return (
-        numeral if not number or -5 < _magnitude(number) < LARGE + 3 else significant(number, numeral.digits)
-    )
+    return numeral if not number or -5 < _magnitude(number) < LARGE + 3 else significant(number, digits)
 
 
 def first_digits(number: Number, digits: int) -> Numeral:
