@@ -31,6 +31,7 @@ from derive.working.lines import Line, Working
 from derive.working.matrices import Matrices
 from derive.working.probe import probe
 
+_WITHOUT_LINES = ("network", "summary", "appendix")
 _VOCABULARY = {
     name: getattr(variable, name) for name in ("DATA_LOSS", "PENALTY", "LR", "L2", "slope", "state")
 }
@@ -63,23 +64,29 @@ class Handbook:
 
     def book(self, language: str) -> Document:
         if language not in self._books:
-            self._books[language] = self._book(language, with_rate_curve=True)
+            self._books[language] = self._book(language)
         return self._books[language]
 
-    def _book(self, language: str, with_rate_curve: bool) -> Document:
+    def _book(self, language: str) -> Document:
         say = self.context(language)["say"]
         with self.templates.blaming():
             title = self.config.title or str(say.title())
             cover = Cover(text_of(say.subtitle()), str(say.contents_word()), str(say.numbers_title()))
-        return self.compose("book", language, title, cover=cover, with_rate_curve=with_rate_curve)
+        return self.compose(
+            "book", language, title, cover=cover, written=self._chapters(), with_rate_curve=True
+        )
+
+    def _workings(self) -> Document:
+        """Without the chapters and the curve that hold no scalar line: they are slow in a large network."""
+        chapters = {name: number for name, number in self._chapters().items() if name not in _WITHOUT_LINES}
+        return self.compose("book", self.config.language[0], "", written=chapters, with_rate_curve=False)
 
     @cached_property
     def printed(self) -> dict[str, Line]:
         """The scalar lines that the book works, by id."""
         if self.config.in_symbols:
             return {}
-        # Any language has them all, and none is in the curve, which takes many forward passes.
-        book = next(iter(self._books.values()), None) or self._book(self.config.language[0], False)
+        book = next(iter(self._books.values()), None) or self._workings()  # Any language has them all.
         lines = (line for worked in book.every(Worked) for line in worked.lines)
         return {
             line.variable.id: line

@@ -53,7 +53,10 @@ class Variable(NamedTuple):
         return self.of[1] if self.role == "gradient" else self
 
     def after(self, steps: int = 1) -> Variable:
-        return self._replace(step=self.step + steps)
+        role, layer, indices, sample, step, of, name = self
+        return Variable(
+            role, layer, indices, sample, step + steps, of, name
+        )  # `_replace` takes twice as long.
 
 
 Vector = tuple[Variable, ...]

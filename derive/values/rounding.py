@@ -1,6 +1,6 @@
 """Numbers as they are printed: rounded half away from zero, and never a false 0."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gmpy2 import mpq, mpz, remove
@@ -35,10 +35,17 @@ def _ten(power: int) -> Number:
     return mpq(10) ** power
 
 
+@cache
+def _half(decimals: int) -> Number:
+    """Of the last place."""
+    return _ten(-decimals) / 2
+
+
 def _magnitude(ratio: Number) -> int:
     """The power of ten of the first digit."""
     power = ratio.numerator.num_digits() - ratio.denominator.num_digits() + 1
-    while abs(ratio) < _ten(power):
+    size = abs(ratio)
+    while size < _ten(power):
         power -= 1
     return int(power)
 
@@ -66,10 +73,11 @@ def significant(number: Number, digits: int, cut: bool = False) -> Numeral:
 def rounded(number: Number, decimals: int, extra: int = 0) -> Numeral:
     """`decimals` places, and up to `extra` more where they say something."""
     ratio = as_ratio(number)
-    by_power = ratio and not _ten(-decimals) / 2 <= abs(ratio) < _ten(LARGE)
+    half = _half(decimals)
+    by_power = ratio and not half <= abs(ratio) < _ten(LARGE)
     style, least = (significant, max(decimals, 2)) if by_power else (_fixed, decimals)
     # Rounded up to a half of the last place, a carried value would round again when it is next printed.
-    while by_power and abs(style(ratio, least).value) == _ten(-decimals) / 2:
+    while by_power and abs(style(ratio, least).value) == half:
         least += 1
     numeral = style(ratio, least + extra)
     if extra and numeral.value == ratio:
