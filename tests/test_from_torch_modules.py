@@ -162,6 +162,13 @@ MODULES = [
         (2, 3, 4),
         "formulas dense",
     ),
+    (
+        "m=MultiheadAttention(2, 1, bias=False, batch_first=True)",
+        "s.m(x, x, x, attn_mask=torch.ones(3, 3).triu(1).bool())[0]",
+        (2, 3, 2),
+        "attention dense",
+    ),
+    ("m=MultiheadAttention(2, 2, bias=False)", "s.m(x, x, x)[0]", (3, 2), "formulas dense"),
     # Constants beside parameters
     (
         TWO,
@@ -253,6 +260,12 @@ def test_two_inputs_make_a_graph_whose_loss_is_the_mean_over_the_samples(torch):
     step = derive.from_torch(module, (x, other), y)
     assert float(step["x2[1,3]"]) == pytest.approx(other[0, 2].item())
     assert_pytorchs_step(torch, step, module, lambda: (module(x, other) - y).square().sum() / 4)
+
+
+def test_an_embedding_is_refused_by_name(torch):
+    module = net(torch, "e=Embedding(3, 2)", "s.e(x)")
+    with pytest.raises(derive.Refusal, match="module e, Embedding, uses embedding, which is not supported"):
+        derive.from_torch(module, [0, 2], loss="output")
 
 
 def test_the_module_and_the_random_state_are_left_alone(torch):

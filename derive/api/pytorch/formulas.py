@@ -66,8 +66,8 @@ class Formulas:
     def _write(self, term: Term, is_last: bool, is_reused: bool) -> None:
         if term.kind == "causal":
             raise Unsupported(
-                f"{term.subject} hides later tokens, which only the built-in attention does. That has no "
-                "biases, and no dropout inside: give its query, key and value bias=False."
+                f"{term.subject} hides later tokens, which only the built-in attention does. That has one "
+                "head, no dropout inside, and bias=False for its query, key and value."
             )
         if not term.formula:
             raise Unsupported(
