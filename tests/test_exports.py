@@ -49,7 +49,7 @@ def readable(name, data):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.parametrize("form", NAMES)
+@pytest.mark.parametrize("form", [name for name in NAMES if name != "numpy"])  # That script states no result.
 def test_the_specimen_has_the_same_numbers_in_every_format(form, language):
     values = json_of(SPECIMEN)["values"]
     expected = {Decimal(values[name]["shown"]) for name in SPECIMEN_IDS}

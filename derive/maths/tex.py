@@ -10,7 +10,7 @@ LETTERS = {letter: name for name, letter in GREEK.items()} | {"ϵ": "epsilon", "
 SIGNS = {
     **{"≈": "approx", "→": "to", "←": "leftarrow", "≤": "le", "≥": "ge", "≠": "ne"},
     **{"×": "times", "⋅": "cdot", "⊙": "odot", "±": "pm"},
-    **{"∂": "partial", "⊤": "top", "∑": "sum", "∞": "infty", "✓": "checkmark", "Δ": "Delta"},
+    **{"∂": "partial", "⊤": "top", "∑": "sum", "∞": "infty", "√": "surd", "✓": "checkmark", "Δ": "Delta"},
     **{"⋯": "cdots", "⋮": "vdots", "…": "ldots", "⟨": "langle", "⟩": "rangle"},
 }
 TYPED = {"−": "-", "∗": "*", "′": "'", "%": r"\%"}
