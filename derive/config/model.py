@@ -54,9 +54,8 @@ class LayerConfig:
     reset: str = "after"
     rate: Fraction = Fraction(0)
     mask: Matrix = ()  # a flat row for each sample
-    parameters: dict[str, Nested] = field(
-        default_factory=dict
-    )  # these two make a layer of the lecturer's own
+    # These two make a layer of the lecturer's own.
+    parameters: dict[str, Nested] = field(default_factory=dict)
     formulas: dict[str, str] = field(default_factory=dict)
 
     @property

@@ -53,10 +53,8 @@ class Variable(NamedTuple):
         return self.of[1] if self.role == "gradient" else self
 
     def after(self, steps: int = 1) -> Variable:
-        role, layer, indices, sample, step, of, name = self
-        return Variable(
-            role, layer, indices, sample, step + steps, of, name
-        )  # `_replace` takes twice as long.
+        role, layer, indices, sample, step, of, name = self  # `_replace` would take twice as long.
+        return Variable(role, layer, indices, sample, step + steps, of, name)
 
 
 Vector = tuple[Variable, ...]

@@ -95,9 +95,8 @@ class ArrayDerivation:
         given = [array for array in network.given_arrays if any(self._unrounded.variables(array.gradient))]
         samples = len(network.samples) if derivation.config.mixes_samples else 1
         self.gradients = gradients(self.definitions, given, samples)
-        self.undefined: set[Named] = (
-            set()
-        )  # where a formula has no value at these numbers, though the gradient has
+        # Where a formula has no value at these numbers, though the gradient has.
+        self.undefined: set[Named] = set()
         for subject, gradient in self.gradients.items():
             self._check(subject, gradient.formula)
         defined = {subject: one for subject, one in self.gradients.items() if subject not in self.undefined}

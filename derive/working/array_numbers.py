@@ -19,9 +19,9 @@ from derive.maths.tree import ABOUT, EQUAL, Row, Token, Value, numeral
 from derive.values.arithmetic import Undefined
 from derive.values.arrays import ArrayValues
 from derive.working.calculator import Operand, Sum, worked_out
-from derive.working.entrywise import Binding, Piece
 from derive.working.lines import Stage, Working, relation
 from derive.working.matrices import ACROSS, MOST_COLUMNS, MOST_ROWS, matrix
+from derive.working.pieces import Binding, Piece
 from derive.working.printers import Numbers, Place, Symbols
 
 

@@ -20,7 +20,6 @@ from derive.arrays.expression import (
     named,
     names_in,
 )
-from derive.arrays.grids import Convolved, Flipped, Pooled, Repeated, Spaced, Winners
 from derive.arrays.parts import Diagonal, Expanded, Flattened, Joined, Masked, Picked, Reshaped, Sliced, Unit
 from derive.arrays.products import Product, as_matrices
 from derive.arrays.reductions import Count, Reduced, Softmax
@@ -34,7 +33,6 @@ from derive.equations.variable import ANY_SAMPLE, Variable
 from derive.maths import tree
 from derive.maths.tree import (
     COMMA,
-    SUM,
     THIN,
     Fraction,
     Row,
@@ -46,18 +44,24 @@ from derive.maths.tree import (
     scripted,
     word,
 )
-from derive.working.entrywise import Binding, Entrywise, Piece
-from derive.working.notation import Notation, length, partial
-
-At = tuple[
-    str | None, ...
-]  # for each axis its index, a letter or a number; or None, where all of it is meant
+from derive.working.entrywise import Entrywise
+from derive.working.grid_symbols import OF_GRIDS, GridSymbols
+from derive.working.notation import Notation, length, listed, partial
+from derive.working.pieces import (
+    ONES,
+    At,
+    Binding,
+    Piece,
+    called,
+    holds,
+    shared,
+    side_by_side,
+    summed,
+    turned,
+)
 
 _DOTS = named("dots", ())
 MOST_TERMS = 4  # A longer sum of arrays has dots in it.
-ONES = Piece((Token("bold", "1"),), is_array=True, is_ones=True)
-_IN_WINDOW = ("u", "v")
-_CONVOLUTION = Token("times", "∗")
 _WORDS: dict[type, str] = {
     Flattened: "flatten",
     Reshaped: "reshape",
@@ -65,9 +69,6 @@ _WORDS: dict[type, str] = {
     Diagonal: "diag",
     Determinant: "det",
     Masked: "mask",
-    Flipped: "flip",
-    Repeated: "repeat",
-    Winners: "ismax",
 }
 
 
@@ -121,34 +122,30 @@ class ArraySymbols:
             case Reduced():
                 return self._reduced(array, at)
             case OverSamples(_, name, count):
-                total = self._summed(["n"], self._piece(array.of_sample(ANY_SAMPLE), at))
-                return _shared(numeral(count), total) if name == "mean" else total
+                total = summed(["n"], self._piece(array.of_sample(ANY_SAMPLE), at))
+                return shared(numeral(count), total) if name == "mean" else total
             case Softmax():
                 return self._softmax(array, at)
-            case Convolved():
-                return self._convolved(array, at)
+            case _ if isinstance(array, OF_GRIDS):
+                return GridSymbols(self._piece, self._letters, self._notation.unit(1)).piece(array, at)
             case Expanded((inner,), axis):
                 piece = self._piece(inner, at[:axis] + at[axis + 1 :])
-                return _turned(piece) if at == (None, None) and axis == 0 else piece
+                return turned(piece) if at == (None, None) and axis == 0 else piece
             case Picked((inner,), indices):
                 others = iter(at)
                 return self._piece(inner, tuple(self._index(i) if i else next(others) for i in indices))
             case Ones():
                 if at.count(None) == 2:
-                    return _side_by_side(ONES, _turned(ONES))._replace(is_ones=True)
+                    return side_by_side(ONES, turned(ONES))._replace(is_ones=True)
                 return ONES if None in at else Piece(numeral(1), is_ones=True)
             case Count(_, like, axes):
                 return Piece(_count(like, axes), Binding.PRODUCT)
             case Unit(index=index):
                 if at[0]:
-                    return _holds(self._notation.indices(at), "=", numeral(self._index(index)))
+                    return holds(self._notation.indices(at), "=", numeral(self._index(index)))
                 return Piece(
                     scripted((Token("bold", "e"),), below=numeral(self._index(index))), is_array=True
                 )
-            case Pooled() if at[-1]:
-                return self._pooled(array, at)
-            case Spaced() | Flipped() | Repeated() | Pooled() | Winners():
-                return _regridded(array, self._piece(array.operands[0], at))
         piece = self._rearranged(array)._replace(is_array=None in at)
         return piece._replace(row=piece.scripted(below=self._notation.indices(at))) if any(at) else piece
 
@@ -159,7 +156,7 @@ class ArraySymbols:
         except _NoMatrixForm:
             at = tuple(next(self._letters) for _ in array.shape)
             entry = bracketed(self._piece(array, at).row, "[]")
-            return Piece(scripted(entry, below=self._listed(at)), is_array=True)
+            return Piece(scripted(entry, below=listed(at)), is_array=True)
 
     def _index(self, number: int) -> str:
         return str(self._notation.unit(number))
@@ -213,14 +210,14 @@ class ArraySymbols:
             return piece
         if not own:
             is_bias = isinstance(operand, Named) and operand.role == "b" and len(free) == 1
-            return _side_by_side(piece, ONES) if is_bias else piece._replace(is_array=False)
+            return side_by_side(piece, ONES) if is_bias else piece._replace(is_array=False)
         if len(free) > 2:
             raise _NoMatrixForm
         if result.shape[free[1] if own == free[:1] else free[0]] == 1:  # Nothing is repeated.
-            return piece if own == free[:1] or free[0] in axes else _turned(piece)
+            return piece if own == free[:1] or free[0] in axes else turned(piece)
         if own == free[:1]:
-            return _side_by_side(piece, _turned(ONES))
-        return _side_by_side(ONES, piece if free[0] in axes else _turned(piece))
+            return side_by_side(piece, turned(ONES))
+        return side_by_side(ONES, piece if free[0] in axes else turned(piece))
 
     def _function(self, array: Function | Slope, at: At) -> Piece:
         arguments = [self._stretched(operand, array, at).row for operand in array.operands]
@@ -234,7 +231,7 @@ class ArraySymbols:
         if array.name in ("max", "min"):
             own = arguments.pop(array.position)
             others = arguments[0] if len(arguments) == 1 else name + bracketed(joined(COMMA, arguments))
-            return _holds(own, ">" if array.name == "max" else "<", others)._replace(is_array=is_array)
+            return holds(own, ">" if array.name == "max" else "<", others)._replace(is_array=is_array)
         name = word("sign") if array.name == "abs" else (*name, tree.PRIME)
         return Piece(name + bracketed(arguments[0]), is_array=is_array)
 
@@ -248,24 +245,21 @@ class ArraySymbols:
             for one, axes in zip(array.operands, array.axes, strict=True)
         ]
         if not any(letter not in fixed for axes in array.axes for letter in axes):
-            return self._summed([fixed[letter] for letter in array.summed], _side_by_side(*pieces))
+            return summed([fixed[letter] for letter in array.summed], side_by_side(*pieces))
         order = as_matrices(["".join(c for c in axes if c not in fixed) for axes in array.axes], result)
         if order is None:
             raise _NoMatrixForm
-        factors = [self._turned(array.operands[i], pieces[i]) if turned else pieces[i] for i, turned in order]
-        return _side_by_side(*factors)._replace(is_array=bool(result))
+        factors = [
+            self._transposed(array.operands[i], pieces[i]) if is_turned else pieces[i]
+            for i, is_turned in order
+        ]
+        return side_by_side(*factors)._replace(is_array=bool(result))
 
-    def _turned(self, array: Array, piece: Piece) -> Piece:
+    def _transposed(self, array: Array, piece: Piece) -> Piece:
         if isinstance(array, Inverse):
             above = (tree.NEGATIVE, tree.TRANSPOSE)
             return Piece(self._whole(array.operands[0]).scripted(above), is_array=True)
-        return _turned(piece)
-
-    def _summed(self, indices: Sequence[str], term: Piece) -> Piece:
-        if not indices:
-            return term
-        sign = scripted((SUM,), below=self._listed(indices))
-        return Piece((*sign, THIN, *term.within(Binding.LOOSE)), Binding.LOOSE, term.is_array)
+        return turned(piece)
 
     def _reduced(self, array: Reduced, at: At) -> Piece:
         operand, others = array.operands[0], iter(at)
@@ -281,7 +275,7 @@ class ArraySymbols:
         if None in at and inner.count(None) == 2:
             matrix = self._piece(operand, inner)
             by_rows = array.axes[0] > inner.index(None)
-            total = _side_by_side(matrix if by_rows else _turned(matrix), ONES)
+            total = side_by_side(matrix if by_rows else turned(matrix), ONES)
         elif array.name == "sum" and isinstance(operand, Diagonal) and operand.rank == 1:
             return Piece(word("tr") + bracketed(self._whole(operand.operands[0]).row))
         elif array.name == "sum" and not at and (base := _squared(operand)):
@@ -290,63 +284,22 @@ class ArraySymbols:
             indices = {axis: next(self._letters) for axis in array.axes}
             term = self._piece(operand, tuple(indices.get(axis, index) for axis, index in enumerate(inner)))
             if array.name == "logsumexp":
-                total = self._summed(list(indices.values()), _exp(term))
+                total = summed(list(indices.values()), called("exp", term))
                 return Piece((*word("ln"), THIN, *total.row), Binding.LOOSE)
-            total = self._summed(list(indices.values()), term)
-        return _shared(_count(operand, array.axes), total) if array.name == "mean" else total
+            total = summed(list(indices.values()), term)
+        return shared(_count(operand, array.axes), total) if array.name == "mean" else total
 
     def _softmax(self, array: Softmax, at: At) -> Piece:
         operand, (axis,) = array.operands[0], array.axes[:1]
         if all(at):
             indices = {axis: next(self._letters) for axis in array.axes}
             other = self._piece(operand, tuple(indices.get(axis, index) for axis, index in enumerate(at)))
-            total = self._summed(list(indices.values()), _exp(other))
-            return Piece((Fraction(_exp(self._piece(operand, at)).row, total.row),))
+            total = summed(list(indices.values()), called("exp", other))
+            return Piece((Fraction(called("exp", self._piece(operand, at)).row, total.row),))
         # Of a matrix, softmax is taken along each row.
         if at[axis] or None in at[axis + 1 :] or len(array.axes) > 1:
             raise _NoMatrixForm
-        return _called("softmax", self._piece(operand, at))
-
-    def _convolved(self, array: Convolved, at: At) -> Piece:
-        fixed = dict(zip(array.result, at, strict=False)) | {c: next(self._letters) for c in array.summed}
-        pairs = zip(array.operands, array.axes, strict=True)
-        if at[-1]:
-            places = (self._window(at, array.stride, array.padding), _IN_WINDOW)
-            cell, weight = (
-                self._piece(a, (*map(fixed.get, axes), *place))
-                for (a, axes), place in zip(pairs, places, strict=True)
-            )
-            return self._summed(
-                [*(str(fixed[c]) for c in array.summed), *_IN_WINDOW], _side_by_side(weight, cell)
-            )
-        grid, kernel = (self._piece(operand, (*map(fixed.get, axes), None, None)) for operand, axes in pairs)
-        grid = _called("pad", grid) if array.padding else grid
-        slid = Piece(
-            (*grid.within(Binding.WHOLE), _CONVOLUTION, *kernel.within(Binding.WHOLE)), Binding.LOOSE, True
-        )
-        if array.stride > 1:
-            slid = _called("stride", slid, array.stride)
-        return self._summed([str(fixed[letter]) for letter in array.summed], slid)
-
-    def _window(self, at: At, stride: int, padding: int = 0) -> At:
-        """The indices of a cell of the grid, from those of its window and its place in that."""
-        shift = stride * self._notation.unit(1) + padding
-        steps = (f"{stride}{index}" if stride > 1 else index for index in at[-2:])
-        return tuple(
-            f"{step}+{place}" + f"-{shift}" * bool(shift)
-            for step, place in zip(steps, _IN_WINDOW, strict=True)
-        )
-
-    def _pooled(self, array: Pooled, at: At) -> Piece:
-        cell = self._piece(array.operands[0], (*at[:-2], *self._window(at, array.window)))
-        if array.name == "max":
-            return Piece(
-                (*scripted(word("max"), below=self._listed(_IN_WINDOW)), THIN, *cell.row), Binding.LOOSE
-            )
-        return _shared(numeral(array.window**2), self._summed(_IN_WINDOW, cell))
-
-    def _listed(self, indices: Sequence[str]) -> Row:
-        return joined(COMMA, (self._notation.indices([index]) for index in indices))
+        return called("softmax", self._piece(operand, at))
 
     def _rearranged(self, array: Array) -> Piece:
         if isinstance(array, Diagonal) and isinstance(array.operands[0], Ones):
@@ -384,35 +337,6 @@ def _shortened(array: Array) -> Array:
     return array.mapped(_shortened)
 
 
-def _turned(piece: Piece) -> Piece:
-    return Piece(piece.scripted((tree.TRANSPOSE,)), is_array=True) if piece.is_array else piece
-
-
-def _side_by_side(*factors: Piece) -> Piece:
-    if len(factors) == 1:
-        return factors[0]
-    row = joined(THIN, (factor.within(Binding.PRODUCT) for factor in factors))
-    return Piece(row, Binding.PRODUCT, any(factor.is_array for factor in factors))
-
-
-def _shared(count: Row, total: Piece) -> Piece:
-    return total._replace(row=(Fraction(numeral(1), count, small=True), THIN, *total.row))
-
-
-def _called(name: str, piece: Piece, setting: int = 0) -> Piece:
-    function = scripted(word(name), below=numeral(setting) if setting else ())
-    return Piece(function + bracketed(piece.row), is_array=piece.is_array)
-
-
-def _exp(piece: Piece) -> Piece:
-    return _called("exp", piece)
-
-
-def _holds(left: Row, sign: str, right: Row) -> Piece:
-    """1 where it is so, and 0 elsewhere."""
-    return Piece(bracketed((*left, Token("relation", sign), *right), "[]"))
-
-
 def _count(array: Array, axes: Sequence[int]) -> Row:
     sizes = [array.shape[axis] for axis in axes]
     number = prod(size for size in sizes if not letter_of(size))
@@ -423,18 +347,7 @@ def _count(array: Array, axes: Sequence[int]) -> Row:
 def _squared(array: Array) -> Array | None:
     is_power = isinstance(array, Arithmetic) and array.name == "power"
     exponent = array.operands[1] if is_power else None
-    if any(
-        name.role == "yhat" for name in names_in(array)
-    ):  # A network's loss is taught as a sum over its outputs.
+    # A network's loss is taught as a sum over its outputs.
+    if any(name.role == "yhat" for name in names_in(array)):
         return None
     return array.operands[0] if isinstance(exponent, Constant) and exponent.value == 2 else None
-
-
-def _regridded(array: Array, grid: Piece) -> Piece:
-    if isinstance(array, Pooled):
-        return _called("maxpool" if array.name == "max" else "avgpool", grid)
-    if not isinstance(array, Spaced):
-        return _called(_WORDS[type(array)], grid)
-    spread = tuple((side - 1) * array.step + 1 for side in array.operands[0].shape[-2:])
-    grid = _called("dilate", grid, array.step) if spread != array.operands[0].shape[-2:] else grid
-    return grid if (array.before, array.sides) == ((0, 0), spread) else _called("pad", grid)

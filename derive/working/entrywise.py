@@ -1,8 +1,6 @@
 """Arithmetic on each entry of arrays, in print: lone numbers come first, and arrays are joined by ⊙."""
 
 from collections.abc import Sequence
-from enum import IntEnum
-from typing import NamedTuple
 
 from sympy import Add, Mul
 
@@ -10,30 +8,8 @@ from derive.equations.form import POSITION
 from derive.equations.functions import Expr
 from derive.maths import tree
 from derive.maths.tree import Row, bracketed
+from derive.working.pieces import Binding, Piece
 from derive.working.printers import Place, Symbols, is_reciprocal, signed
-
-
-class Binding(IntEnum):
-    """How well a piece holds together without brackets."""
-
-    SUM = 0
-    LOOSE = 1  # a ⊙ b, a ∗ b, or a ∑ that runs on to the right
-    PRODUCT = 2
-    WHOLE = 3
-
-
-class Piece(NamedTuple):
-    row: Row
-    binding: Binding = Binding.WHOLE
-    is_array: bool = False
-    is_ones: bool = False
-
-    def within(self, least: Binding) -> Row:
-        return self.row if self.binding >= least else bracketed(self.row)
-
-    def scripted(self, above: Row = (), below: Row = ()) -> Row:
-        is_crowded = tree.is_tall(self.row) or (above and tree.is_raised(self.row[-1:]))
-        return tree.scripted(bracketed(self.row) if is_crowded else self.within(Binding.WHOLE), above, below)
 
 
 class Entrywise(Symbols):

@@ -100,6 +100,11 @@ def _index(pattern: str, index: Row) -> Row:
     return bracketed(index, opening + closing) if opening else index
 
 
+def listed(indices: Sequence[str]) -> Row:
+    """The letters that a sum runs over."""
+    return tree.joined(tree.COMMA, map(read, indices))
+
+
 def _printed_index(index: str | None) -> Row:
     """Such as 2, i or t-1."""
     return (mark(":"),) if index is None else read(index)

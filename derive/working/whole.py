@@ -14,10 +14,11 @@ from derive.equations.network import Sample
 from derive.equations.variable import Variable
 from derive.maths.tree import EQUAL, Row, bracketed, scripted
 from derive.values.wholes import place_of
-from derive.working.entrywise import Entrywise, Piece
+from derive.working.entrywise import Entrywise
 from derive.working.lines import Line, Stage, Working
 from derive.working.matrices import Block, Matrices, masked
 from derive.working.matrix_forms import MOST_SLABS, MatrixForms, extent
+from derive.working.pieces import Piece
 
 
 class Whole:
