@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from zipfile import ZipFile
 
 from derive.config.fields import folded, noting
-from derive.config.model import PARAMETER_KEYS, Config
+from derive.config.model import Config
 from derive.homework.answers import Student
 from derive.homework.claims import asks_formula, is_blank
 from derive.homework.returns.attempts import Expected, Returned, typed_claim
@@ -46,8 +46,8 @@ class SavedFile(NamedTuple):
 
 def fingerprint(config: Config, asked: Sequence[str]) -> str:
     """Tells one sheet from any other by its given numbers and its questions. It holds no answer."""
-    weights = (getattr(layer, key) for layer in config.layers for key in PARAMETER_KEYS.values())
-    arrays = sorted(json.dumps(values, default=str) for values in weights if values)
+    weights = (values for layer in config.layers for values in layer.arrays.values())
+    arrays = sorted(json.dumps(values, default=str) for values in weights)
     rules = [config.lr, config.loss, config.formulas, [layer.activation for layer in config.layers]]
     sheet = [config.input, config.target, config.variables, arrays, rules, list(asked)]
     return sha256(json.dumps(sheet, default=str).encode()).hexdigest()[:16]
