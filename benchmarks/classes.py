@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 import students  # noqa: E402
-from habits import BAD_HABITS  # noqa: E402
+from habits import BAD_HABITS, is_taught  # noqa: E402
 from students import HABITS, SLIPS, honest, slipping  # noqa: E402
 
 from derive.commands.init import examples  # noqa: E402
@@ -62,7 +62,7 @@ def one_variant(job):
     counts += students.examine_idle(judge, asked, own)
     for attempt in range(3):
         counts += students.examine_miscalculation(judge, asked, f"{own}/{attempt}")
-    for habit in BAD_HABITS:
+    for habit in BAD_HABITS if is_taught(model.config) else ():
         counts += students.examine_habit(judge, asked, habit)
     return counts
 

@@ -275,6 +275,11 @@ def _losses(config, habit, weights):
     return passes, objective, {"data_loss": data, "penalty": penalty, objective: data + penalty}
 
 
+def is_taught(config):
+    """Whether this student knows all that the config uses."""
+    return not config.by_arrays and all(hasattr(Pass, layer.type) for layer in config.layers)
+
+
 def worked_with(config, habit=None):
     """One step, by id."""
     passes, objective, values = _losses(config, habit, {})

@@ -7,7 +7,7 @@ from functools import cache
 from random import Random
 
 import pytest
-from habits import BAD_HABITS, Pass, with_habit, worked_with
+from habits import BAD_HABITS, is_taught, with_habit, worked_with
 from students import examine_habit, examine_idle, examine_miscalculation, honest, judged, score, slipping
 from support import WITH_NUMBERS, config_of, run
 
@@ -137,7 +137,7 @@ def test_a_slip_is_not_named_in_a_line_that_a_right_answer_rests_on():
     assert outcomes(judged(judge, {first: slipped[first], second: right[second]})) == ["wrong", "right"]
 
 
-TAUGHT = [name for name in WITH_NUMBERS if all(hasattr(Pass, k.type) for k in config_of(name).layers)]
+TAUGHT = [name for name in WITH_NUMBERS if is_taught(config_of(name))]
 
 
 @pytest.mark.parametrize("example", TAUGHT)
