@@ -16,7 +16,12 @@ from derive.live.server import Server
 from derive.live.source import Source
 from derive.values.derivation import Derivation
 
-LARGE = "input: [1, 2]\ntarget: [1]\nlayers: [{units: 20, activation: relu}, {units: 12}, {units: 1}]\n"
+LARGE = """
+input: [1, 2]
+target: [1]
+layers: [{units: 20, activation: relu}, {units: 12}, {units: 1}]
+chapters: [forward, verification]
+"""
 # The reference network with a new second layer, whose first weight is that of the layer after it.
 _SECOND = "  - weights: [[0.4, 0.6]"
 DEEPER = REFERENCE.replace(_SECOND, f"  - {{weights: [[0.4, 0.1], [0.2, 0.9]], activation: relu}}\n{_SECOND}")

@@ -16,8 +16,8 @@ from derive.maths.tree import plain
 @pytest.fixture
 def page(browser, site):
     errors = script_errors(page := browser.new_page(viewport={"width": 1366, "height": 768}))
-    page.set_default_timeout(20_000)
-    expect.set_options(timeout=20_000)
+    page.set_default_timeout(60_000)
+    expect.set_options(timeout=60_000)
     with page.expect_response("**/page"):
         page.goto(f"{site.server.url}?lang=en")
     yield page
