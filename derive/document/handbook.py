@@ -109,7 +109,7 @@ class Handbook:
             subject: texts[language] for subject, texts in self._notes.items() if language in texts
         }
         # The chapters on layers explain these in their own words.
-        context["legend"] = Legend(() if self.config.by_arrays else ("each", "transpose", "softmax"))
+        context["legend"] = Legend(() if self.config.by_arrays else ("each", "transpose", "softmax", "power"))
         context["put"] = put = Builder(context["say"], self.figures)
         context["show"] = self.templates.macros("show", context)
         with self.templates.blaming():

@@ -92,7 +92,7 @@ class Phrases:
     def vector(self, variables: Iterable[Variable]) -> Row:
         entries = tuple(variables)
         if entries and len(entries[0].indices) > 2:  # Channels: the first one stands for all.
-            grid = [v for v in entries if v.indices[0] == entries[0].indices[0]]
+            grid = [v for v in entries if v.indices[:1] == entries[0].indices[:1]]
             return _list(
                 [self._listed(grid), (LOW_DOTS,)] if len(grid) < len(entries) else [self._listed(grid)]
             )

@@ -59,6 +59,10 @@ def _sign(node: Node) -> str | None:
             return "unit"
         case Scripts(_, (tree.NEGATIVE, tree.TRANSPOSE)):
             return "inverse_transpose"
+        case Scripts(base, (Token("number"),)) if _holds_an_array((base,)):
+            return "power"
+        case Scripts(Token("word", "e"), above) if _holds_an_array(above):
+            return "power"
         case Fraction(_, bottom) if bottom[0] != tree.PARTIAL and _holds_an_array(bottom):
             return "quotient"
     return None

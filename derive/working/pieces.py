@@ -32,6 +32,8 @@ class Piece(NamedTuple):
 
     def scripted(self, above: Row = (), below: Row = ()) -> Row:
         is_crowded = tree.is_tall(self.row) or (above and tree.is_raised(self.row[-1:]))
+        last = self.row[-1]
+        is_crowded = is_crowded or (below and isinstance(last, tree.Scripts) and last.below)
         return scripted(bracketed(self.row) if is_crowded else self.within(Binding.WHOLE), above, below)
 
 
