@@ -111,7 +111,7 @@ def as_python(stage):
     text = re.sub(r"×10\^\((−?\d+)\)", r"e\1", stage.strip())
     text = re.sub(r"\|(.*?)\|", r"abs(\1)", text)
     text = re.sub(r"(?<!M\()(?<![,[])\[([^][]*)\]", lambda m: f"M([[{m[1]}]])", text)
-    text = re.sub(r"(?<=[\d)])\xa0 ?(?=M)", "*", text)
+    text = re.sub(r"(?<=[\d)𝜋])\xa0 ?(?=[M(])", "*", text)
     swaps = {"−": "-", "×": "*", "⊙": "*", "\u202f": "@", "\xa0": " ", "e^": "exp", "^": "**", "√": "sqrt"}
     for sign, python in (swaps | {"𝜎": "sigmoid", "𝜋": "pi", "ln": "log"}).items():
         text = text.replace(sign, python)
@@ -137,7 +137,8 @@ def check_page(page):
     """Asserts the calculator rule and the use of `=`. Returns how many stages were typed in."""
     typed = 0
     for line in Lines(page).lines:
-        _, *parts = re.split(r"([=≈])", line.partition("§")[0])
+        stated = re.sub(r"\[[^][]*=[^][]*\]", "condition", line.partition("§")[0])  # such as [i = 1]
+        _, *parts = re.split(r"([=≈])", stated)
         stages = [(sign, as_python(stage)) for sign, stage in zip(parts[::2], parts[1::2], strict=True)]
         if not (result := stages[-1][1]):
             continue

@@ -97,6 +97,20 @@ def test_a_gradient_whose_formula_is_less_exact_than_its_entries(variables, form
     assert_close(found["x"], by_pytorch(config["formulas"], variables)[1]["x"], "x")
 
 
+@pytest.mark.parametrize(
+    "formulas",
+    [
+        {"h": "max(c, A)", "f": "sum(h * x)"},  # each argument has its own slope, in its own shape
+        {"f": "sum(C * c) + logsumexp(c)"},  # nothing to add up
+        {"f": "sum(concat(A, logsumexp(D, axis=0))^2)"},  # a part with no matrix form
+    ],
+)
+def test_a_page_is_built_for_formulas_that_random_graphs_once_broke(formulas):
+    fixed = {"D": [[[1, 2], [3, 1]], [[0, 1], [2, 2]]], "C": [[[2]]]}
+    variables = fixed | {"c": 0.3, "A": [[0.1, 0.7], [0.5, -0.2]], "x": [1, 2]}
+    assert check_page(page_of({"variables": variables, "formulas": formulas, "train": ["A", "x"]}))
+
+
 def test_a_pick_does_not_make_a_matrix_in_symbols_too_large_to_invert():
     assert page_of({"shapes": {"x": ["p"], "y": ["n"], "A": ["m", "m"]}, "formulas": {"f": "x[3] * det(A)"}})
 

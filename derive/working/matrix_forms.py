@@ -132,13 +132,13 @@ class MatrixForms:
         """A part's entries, where they have lines of their own."""
         if isinstance(part, Named):
             return self._values.variables(part)
-        sums = part.operands[0] if isinstance(part, Slope) else None
+        sums = part.operands[part.position] if isinstance(part, Slope) else None
         outputs = (
             _named_by(self._arrays.definitions, Function(part.operands, part.name))
             if isinstance(part, Slope)
             else None
         )
-        if not (outputs and isinstance(sums, Named)):
+        if not (outputs and isinstance(sums, Named) and sums.shape == outputs.shape):
             return ()
         slopes = map(slope, *(entries_of(name, self._sample.number) for name in (outputs, sums)))
         return [one if one in self._working.derivation.values else None for one in slopes]
