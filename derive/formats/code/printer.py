@@ -190,7 +190,8 @@ class Printer(ABC):
         inner: Array = array
         added: tuple[int, ...] = ()
         while isinstance(inner, Expanded):
-            inner, added = inner.operands[0], (inner.axis, *added)
+            added = (inner.axis, *added)
+            inner = inner.operands[0]
         if isinstance(array, Expanded) and not (isinstance(inner, Reduced) and added == inner.axes):
             return Code(self.expanded(array.operands[0], array.axis))
         assert isinstance(inner, Reduced)
