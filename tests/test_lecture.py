@@ -5,6 +5,7 @@ from functools import cache
 from itertools import chain
 from statistics import median
 
+import networks
 import pytest
 from support import EXAMPLES, WITH_NUMBERS, handbook_of
 
@@ -222,6 +223,29 @@ def test_a_lecture_in_symbols_shows_no_number():
     assert "At X, the gradients from 3 paths add up" in [plain(slide.topic.title) for slide in slides]
     for _, view in (picture for slide in slides for picture in slide.frames):
         assert not re.search(r"\d\.\d", view.drawing.alternative)
+
+
+def test_a_short_form_keeps_its_condition():
+    slide = next(slide for slide in slides_of("word2vec") if slide.topic.name == "short_form")
+    assert "y to add up to 1" in plain(blocks_of([slide], Words)[-1].text)
+
+
+def test_a_layer_of_formulas_is_not_taken_for_the_layer_whose_names_it_has():
+    own = {"type": "formulas", "parameters": {"g": [1, 2]}, "formulas": {"key": "x^2", "out": "g * key"}}
+    slides = deck_of({"input": [1, 2], "target": [0, 1], "layers": [{"units": 2}, own]}).slides
+    titles = [plain(slide.topic.title) for slide in slides if blocks_of([slide], Worked)]
+    assert sum(" is worked from " in title for title in titles) == 2
+    assert not any("token" in title or title.startswith("Layer") for title in titles)
+
+
+@pytest.mark.parametrize(
+    "make", [networks.mixed, networks.graph, networks.convolutional, networks.sequential]
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_any_network_makes_a_lecture(make, seed):
+    for slide in deck_of(make(seed), language=LANGUAGES[seed % 2]).slides:
+        assert slide.topic.title != slide.topic.section.heading and words_on(slide) <= 50
+        assert slide.spare >= 0 and (slide.items or slide.frames)
 
 
 def test_no_node_of_a_graph_is_passed_off_as_like_another():

@@ -56,7 +56,9 @@ class Grids:
         if entry.role == "share":  # Its own symbol may be a fraction, which no label can hold.
             whole = self._name(entry._replace(role="gradient", of=entry.of[:2]))
             return scripted(bracketed(whole), below=notation.symbol(entry.of[2]))
-        return notation.slice(entry, channel, inline=True) if channel else notation.inline(entry.whole)
+        if channel and (entry.role == "gradient" or not (entry.of or entry.role == "error")):
+            return notation.slice(entry, channel, inline=True)
+        return notation.inline(entry.whole)
 
     def _cell(self, entry: Variable | None, lit: set[Variable]) -> Cell:
         return Cell(number(self._working, entry), entry in lit, entry.id) if entry else Cell(())

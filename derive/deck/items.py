@@ -21,8 +21,8 @@ SPACE, BETWEEN = 0.3, 1.5  # between the stages of a line, and between formulas 
 CELL = Size(1.2, 0.2)  # padding
 BAR = 6.0
 RESULT_ROWS = 2
-MOST_CELLS = 32  # of a table, with its heads
-MOST_WORDS = 36  # of a note on one slide
+MOST_ROWS = 8  # of a table
+MOST_WORDS = 34  # of a note or a table on one slide
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,9 @@ class Measurer:
             case Results():
                 yield self.results(block, RESULT_ROWS)
             case Table():
-                count = max(2, MOST_CELLS // len(block.columns) - 1)
-                while (table := self._table(block, count)).height > self._room.height and count > 1:
-                    count -= 1
-                yield table
+                tables = (self._table(block, count) for count in range(MOST_ROWS, 0, -1))
+                fitting = (t for t in tables if t.height <= self._room.height and _words_in(t) <= MOST_WORDS)
+                yield next(fitting, None) or self._table(block, 1)
 
     def _text(self, words: Words) -> Iterator[Item]:
         frame = BOXED if words.kind == "note" else Size(0, 0)
@@ -191,6 +190,13 @@ def _halves(note: Words) -> list[Words]:
     space = own.rfind(" ", len(own) // 3, len(own) // 2)
     half = space if space > 0 else len(own) // 2
     return [note._replace(text=(*label, part)) for part in (own[:half], own[half:].lstrip())]
+
+
+def _words_in(table: Item) -> float:
+    """A number counts as one."""
+    assert isinstance(table.block, Table)
+    cells = [*(column.head for column in table.block.columns), *(cell for row in table.cells for cell in row)]
+    return sum(isinstance(cell, Formula) or (isinstance(cell, tuple) and word_count(cell)) for cell in cells)
 
 
 def longest_bar(row: Sequence[Cell]) -> float:

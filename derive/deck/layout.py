@@ -10,12 +10,15 @@ from derive.deck.pictures import Pictures, Scene
 from derive.deck.quantities import Quantities, printed, put_in
 from derive.deck.sections import Results, Words
 from derive.deck.slide import Frame, Slide, cover_sizes, height_of, room_in
-from derive.deck.topic import Topic
+from derive.deck.topic import Light, Topic
 from derive.document.nodes import Document, Worked
 from derive.document.templates import Templates
 from derive.document.text import text_of
 from derive.equations.variable import Variable
+from derive.figures.drawing import Box
 from derive.working.lines import Line
+
+BORROWED_ROWS = 3
 
 
 class Deck:
@@ -36,30 +39,38 @@ class Deck:
 
     def _slides(self, topic: Topic) -> list[Slide]:
         slides = [self._new(topic, has_picture=True)] if topic.view else []
-        has_picture = self._is_lecture and any(isinstance(block, Worked) for block in topic.blocks)
+        has_lines = self._is_lecture and any(isinstance(block, Worked) for block in topic.blocks)
         for block in topic.blocks:
             if isinstance(block, Worked) and self._is_lecture:
                 self._add_line(slides, topic, block)
             elif isinstance(block, Results):
                 self._add_results(slides[-1], block)
             else:
-                self._add(slides, topic, list(self._measurer.items(block)), has_picture)
+                self._add(slides, topic, list(self._measurer.items(block)), has_lines or bool(topic.view))
         for slide in slides:
             slide.finish()
         return slides
 
+    def _under(self, topic: Topic) -> Box:
+        """A concept's picture is larger than a line's, if its formulas leave it the room."""
+        if not topic.view:
+            return UNDER
+        items = [item for block in topic.blocks for item in self._measurer.items(block)]
+        return UNDER_LEAD if height_of(items) <= room_in(UNDER_LEAD).height else UNDER
+
     def _new(self, topic: Topic, has_picture: bool) -> Slide:
         self._scene, self._given_here = None, []
         if topic.view and has_picture:
-            return Slide(topic, UNDER_LEAD, frames=[Frame(0, topic.view)], caption=topic.caption)
+            return Slide(topic, self._under(topic), frames=[Frame(0, topic.view)], caption=topic.caption)
         return Slide(topic, UNDER if has_picture else BODY, caption=text_of(self.words.picture_caption()))
 
-    def _add(self, slides: list[Slide], topic: Topic, items: list[Item], has_picture: bool = False) -> None:
+    def _add(self, slides: list[Slide], topic: Topic, items: list[Item], has_picture: bool) -> None:
         """What needs no picture of its own. The halves of a long note each have a slide."""
         for item in items:
             is_note = isinstance(item.block, Words) and item.block.kind == "note"
             if not slides or item.height > slides[-1].spare or is_note:
-                slides.append(self._new(topic, has_picture and item.height <= room_in(UNDER).height))
+                room = room_in(self._under(topic)).height
+                slides.append(self._new(topic, has_picture and item.height <= room))
             slides[-1].reveal(item)
 
     def _set(self, block: Worked) -> list[Item]:
@@ -67,7 +78,7 @@ class Deck:
         items = list(self._measurer.items(block))
         if unseen := [quantity for quantity in put_in(block.lines[0]) if quantity not in self._known]:
             borrowed = Results([self._working.line(quantity) for quantity in unseen[:40]], "borrowed")
-            items.append(self._measurer.results(borrowed, RESULT_ROWS + 1))
+            items.append(self._measurer.results(borrowed, BORROWED_ROWS))
         return items
 
     def _fitted(self, block: Worked, room: float) -> list[Item]:
@@ -88,6 +99,8 @@ class Deck:
             return
         items = self._fitted(block, slides[-1].spare if completes else room)
         scene = self._pictures.scene(made) if height_of(items) <= room else None
+        if scene and topic.name == "short_form":  # It uses other quantities than the chain rule's step did.
+            scene = scene._replace(light=Light(scene.light.targets))
         if slides and not scene and not slides[-1].frames:  # The room that was kept for a picture is free.
             slides[-1].body = BODY
         if not slides or height_of(items) > slides[-1].spare or bool(scene) != (slides[-1].body == UNDER):
@@ -95,13 +108,12 @@ class Deck:
             items, completes = self._fitted(block, room), False
         start = slides[-1].steps + 1 if slides[-1].frames else 0
         for item in items:
+            if isinstance(item.block, Results):
+                self._add_borrowed(slides[-1], item.block)
+                continue
             if item.height > slides[-1].spare:
                 slides.append(self._new(topic, has_picture=False))
-            if isinstance(item.block, Results):
-                slides[-1].reveal_with_numbers(item)
-                self._known.update(k.variable for k in item.block.lines if k.variable)
-            else:
-                slides[-1].reveal(item)
+            slides[-1].reveal(item)
         if completes:
             self._given_here += made
         else:
@@ -132,15 +144,26 @@ class Deck:
         self._known.update(in_numbers)
         self._show(slide, slide.steps)
 
-    def _add_results(self, slide: Slide, results: Results) -> None:
-        """As many as there is room for. A later line that needs another will state it."""
-        for rows in range(RESULT_ROWS, 0, -1):
+    def _stated(self, slide: Slide, results: Results, most_rows: int) -> tuple[Item, list[Variable]] | None:
+        """As many as the slide has room for, since none may open a slide."""
+        for rows in range(most_rows, 0, -1):
             if (item := self._measurer.results(results, rows)).height <= slide.spare:
-                slide.reveal(item)
                 assert isinstance(item.block, Results)
-                given = [line.variable for line in item.block.lines if line.variable]
-                self._give(slide, given, given)
-                return
+                return item, [line.variable for line in item.block.lines if line.variable]
+        return None
+
+    def _add_borrowed(self, slide: Slide, results: Results) -> None:
+        if stated := self._stated(slide, results, BORROWED_ROWS):
+            item, given = stated
+            slide.reveal_with_numbers(item)
+            self._known.update(given)
+
+    def _add_results(self, slide: Slide, results: Results) -> None:
+        """A later line that needs one of those left out will state it."""
+        if stated := self._stated(slide, results, RESULT_ROWS):
+            item, given = stated
+            slide.reveal(item)
+            self._give(slide, given, given)
 
     def _show(self, slide: Slide, step: int) -> None:
         if self._scene:

@@ -32,6 +32,7 @@ class Outline:
     def __init__(self, document: Document, words: Any, quantities: Quantities, pictures: Pictures) -> None:
         self._words, self._workings = words, Workings(document, words, quantities)
         self._sketches = Sketches(document, quantities, pictures)
+        self._map, self._context = pictures.map, document.context
         self.topics: list[Topic] = []
         self.opening: list[Text] = []  # what the speaker says over the cover
         self._unsaid: list[Text] = []
@@ -140,7 +141,12 @@ class Outline:
                 alone = Topic(section, name, title, [display], place=place, caption=title)
                 if name == "update":
                     alone.view = self._sketches.descent()
+                elif name == "network" and not section.title and self._map:
+                    alone.view = View(self._map)
                 yield alone
+        steps = self._context.get("steps")
+        if alone and name == "summary" and steps and steps.results.sums_to_one:
+            alone.blocks.insert(1, Words("point", text_of(self._context["say"].condition(steps.results))))
 
 
 def _spoken(block: nodes.Block, is_shown: bool = False) -> Iterator[Text]:

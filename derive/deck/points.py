@@ -19,10 +19,7 @@ class Point(NamedTuple):
     variant: Hashable = None  # what makes it worth working again under the same title
 
 
-def _stage_name(layer: Layer, stage: str) -> str:
-    """The lecturer's own name for a stage says nothing of what it does."""
-    if layer.kind == "formulas":
-        return "own_stage"
+def _stage_name(stage: str) -> str:
     return "gate_sum" if stage.endswith("_sum") else stage.removeprefix("batch_")
 
 
@@ -52,9 +49,17 @@ class Points:
             return Point("running")
         if quantity.step:
             return Point("objective_again" if about == self._network.objective else "again")
-        if self._network.config.formulas:
-            return Point("node", about.whole)
+        if self._is_own(about):
+            return Point("node", about.whole._replace(sample=0))
         return self._forward(about) if about in self._stages else self._closing(about)
+
+    def _is_own(self, value: Variable) -> bool:
+        """Whether one of the lecturer's formulas makes it, in a graph or in a layer."""
+        layer, stage = self._stages.get(value, (None, ""))
+        return bool(value.name or (layer and layer.kind == "formulas" and stage == "z"))
+
+    def _is_combined(self, gradient: Variable) -> bool:
+        return bool(self._network.config.separates_samples and not gradient.sample)
 
     def _closing(self, value: Variable) -> Point:
         if value in self._losses:
@@ -70,13 +75,11 @@ class Points:
         if stage == "a":
             return self._activation(layer)
         if stage != "z":
-            return Point(_stage_name(layer, stage), stage if layer.kind == "formulas" else None)
+            return Point(_stage_name(stage))
         if layer.kind == "rnn":
             return Point("rnn" if value.indices[0] > 1 else "rnn_start")
         if layer.kind in ("layernorm", "batchnorm"):
             return Point("gain" if layer.parameters else "normal")
-        if layer.kind == "formulas":
-            return Point("own_stage", layer.number)
         if layer.kind == "attention":
             return Point("mix")
         return Point("prediction" if value.role == "yhat" and layer.kind == "dense" else layer.kind)
@@ -89,7 +92,7 @@ class Points:
         top = slope.of[0]
         if top in self._losses:
             return Point("loss_slope")
-        if self._network.config.formulas:
+        if self._is_own(top):
             return Point("slope", slope.whole)
         layer, stage = self._stages[top]
         if stage == "attention" or (stage == "a" and layer.spec.activation == "softmax"):
@@ -98,8 +101,9 @@ class Points:
 
     def _backward(self, gradient: Variable, about: Variable) -> Point:
         equation = self._equations[gradient]
-        if self._network.config.formulas:
-            return Point("back_node" if gradient.role == "gradient" else "share", about.whole)
+        if about.name and not self._is_combined(gradient):
+            name = "back_node" if gradient.role == "gradient" else "share"
+            return Point(name, about.whole._replace(sample=0))
         if about in self._parameters:
             return self._parameter(gradient, about)
         if about in (DATA_LOSS, PENALTY):
@@ -112,8 +116,8 @@ class Points:
         inner = stage if layer and stage in layer.inner else ""
         if gradient.role == "share" or not equation.via:
             return Point("share" if equation.via else "meeting", inner)
-        if layer and inner:
-            return Point(f"back_{_stage_name(layer, inner)}")
+        if inner:
+            return Point(f"back_{_stage_name(inner)}")
         return self._through(about, equation.via) if equation.via[0] in self._stages else Point("")
 
     def _through(self, about: Variable, via: tuple[Variable, ...]) -> Point:
@@ -132,7 +136,7 @@ class Points:
 
     def _parameter(self, gradient: Variable, parameter: Variable) -> Point:
         via = self._equations[gradient].via
-        if self._network.config.separates_samples and not gradient.sample:
+        if self._is_combined(gradient):
             return Point("penalised" if PENALTY in via else "combine")
         is_first = parameter.layer == self._first
         if PENALTY in via:

@@ -39,7 +39,7 @@ class Quantities:
     def __init__(self, working: Working) -> None:
         network, self._notation = working.derivation.network, working.notation
         self.equations = {equation.variable: equation for equation in network.equations}
-        self._givens = network.givens
+        self._givens, self._forward = network.givens, network.forward
         self._arrays: dict[Variable, list[Variable]] = defaultdict(list)
         for variable in (*network.givens, *self.equations):
             self._arrays[variable.whole].append(variable)
@@ -65,10 +65,10 @@ class Quantities:
         wholes = (whole for whole in self._arrays if whole.role in ("node", "gradient") and not whole.step)
         return {self._notation.symbol(whole): whole for whole in wholes}
 
-    def users(self, whole: Variable) -> set[Variable]:
-        """The formulas of a graph that use this variable or node."""
-        forward = (e for e in self.equations.values() if e.variable.role == "node" and not e.variable.step)
-        return {e.variable.whole for e in forward if any(v.whole == whole for v in e.operands)}
+    def users(self, whole: Variable) -> list[Variable]:
+        """The arrays, or single numbers, whose formulas use this one."""
+        found = (e.variable.whole for e in self._forward if any(v.whole == whole for v in e.operands))
+        return list(dict.fromkeys(user for user in found if user.sample in (0, whole.sample or 1)))
 
     def operands(self, quantity: Variable) -> tuple[Variable, ...]:
         return self.equations[quantity].operands if quantity in self.equations else ()

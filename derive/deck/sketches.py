@@ -59,6 +59,7 @@ class Sketches:
             "activation": lambda: self._activation(made[0]) if made else None,
             "forward": lambda: self._chain(back=False),
             "chain": lambda: self._chain(back=True),
+            "graph": lambda: self._chain(back=False),
             "loss": self._loss,
             "gradient": self._tangent,
             "optimizer": self.descent,

@@ -40,7 +40,7 @@ class Slide:
 
     @property
     def picture_box(self) -> Box:
-        place = BODY if not self.items else LEAD if self.topic.view else STAGE
+        place = BODY if not self.items else LEAD if self.body.top > LEAD.bottom else STAGE
         return centred(self.frames[0].view.drawing, place)
 
     @property

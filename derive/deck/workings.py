@@ -8,7 +8,7 @@ from derive.deck.points import ASIDES, CONTRASTS, Point, Points
 from derive.deck.quantities import Quantities, put_in, subject
 from derive.deck.sections import Block, Results, Section, Words
 from derive.deck.topic import Topic
-from derive.document.nodes import Document, Worked
+from derive.document.nodes import Display, Document, Worked
 from derive.document.text import Text, text_of
 from derive.equations.variable import Variable
 from derive.maths.tree import Node, Row, Value, plain, walk
@@ -16,6 +16,7 @@ from derive.working.lines import Line
 
 # A later layer's are not worth a place even in its summary.
 SLIGHT = ("bias", "shared_bias", "slope", "jacobian", "shortcut", "seed", "again", "error", "loss_slope")
+MOST_USES = 3  # of a graph's node, whose formulas stand over its gradient
 TIMELESS = ("update", "verification")  # chapters whose workings are one, whatever their titles
 
 
@@ -45,21 +46,21 @@ def _letters(line: Line) -> Iterator[Node]:
     return walk((*line.symbol, *(node for stage in line.formulas for node in stage.maths)))
 
 
-def _slopes_first(groups: list[Group]) -> list[Group]:
-    """The book works a slope just before the line that needs it, which may have joined an earlier group."""
-    for slopes in [group for group in groups if group.point.name == "slope"]:
-        made = {line.variable for line in slopes.lines}
-        first = next(g for g in groups if g is slopes or any(made.intersection(put_in(k)) for k in g.lines))
+def _parts_first(groups: list[Group]) -> list[Group]:
+    """The book works a slope or a share just before its use, which may be in an earlier group."""
+    for parts in [group for group in groups if group.point.name in ("slope", "share")]:
+        made = {line.variable for line in parts.lines}
+        first = next(g for g in groups if g is parts or any(made.intersection(put_in(k)) for k in g.lines))
         place = groups.index(first)
-        groups.remove(slopes)
-        groups.insert(place, slopes)
-        slopes.place = first.place
+        groups.remove(parts)
+        groups.insert(place, parts)
+        parts.place = first.place
     return groups
 
 
 class Workings:
     def __init__(self, document: Document, words: Any, quantities: Quantities) -> None:
-        self._words, self._quantities, self._facts = words, quantities, document.context["facts"]
+        self._words, self._quantities, self._context = words, quantities, document.context
         self._points = Points(document.figures.network, quantities)
         self._delta = document.context["notation"].bold["delta"]  # until it has been introduced
         self._is_graph = bool(document.figures.network.config.formulas)
@@ -101,7 +102,7 @@ class Workings:
                 if working.role == "example":  # A second way to what the lines before it have worked.
                     point = Point("short_form", (place, point))
                 groups.setdefault((point, stretch), Group(point, place)).lines.append(line)
-        return _slopes_first(list(groups.values()))
+        return _parts_first(list(groups.values()))
 
     def _point(self, line: Line, section: Section) -> Point:
         if made := [v for v in self._quantities.made_by(line) if v in self._quantities.equations]:
@@ -111,14 +112,8 @@ class Workings:
     def _add_group(self, topics: list[Topic], section: Section, group: Group) -> None:
         if group.point not in self._made:
             self._made.add(group.point)
-            blocks = list(self._in_full(group))
+            blocks = list(self._explained(group))
             title = self._title(group.point, group.lines[0]) or section.heading
-            if (
-                group.point.name == "probe"
-            ):  # Its numbers are no other line's, so it says where they are from.
-                blocks.insert(
-                    0, Words("plain", text_of(self._words.probe_words(self._facts.gradients.example)))
-                )
             topics.append(Topic(section, group.point.name, title, blocks, place=group.place))
         elif group.point.name not in SLIGHT:
             is_opening = not topics or topics[-1].name != "recap"
@@ -126,13 +121,32 @@ class Workings:
         self._covered |= {line.variable for line in group.lines}
 
     def _title(self, point: Point, line: Line) -> Text:
-        made = self._quantities.made_by(line)
         if point.name not in ("node", "back_node"):
             return text_of(self._words.points.get(point.name, ""))
+        made = self._quantities.made_by(line)
         node = subject(made[0]).whole
-        if point.name == "node":
-            return text_of(self._words.node_title(node))
-        return text_of(self._words.back_node_title(node, len(self._quantities.users(node))))
+        if point.name == "back_node":
+            return text_of(self._words.back_node_title(node, self._quantities.users(node)))
+        used = dict.fromkeys(source.whole for source in self._quantities.sources(made))
+        return text_of(self._words.node_title(node, list(used)))
+
+    def _explained(self, group: Group) -> Iterator[Block]:
+        """With what the book's prose says before or after it, where the line makes no sense without that."""
+        first, context = group.lines[0], self._context
+        steps = (
+            [*context["steps"].through_formulas, *context["steps"].to_givens] if "steps" in context else []
+        )
+        if group.point.name == "probe":
+            yield Words("plain", text_of(self._words.probe_words(context["facts"].gradients.example)))
+        elif context["config"].in_symbols:
+            yield from (Display(step.uses) for step in steps if first in step.lines and step.uses)
+        elif group.point.name == "back_node" and self._is_graph and not steps and first.variable:
+            users = self._quantities.users(subject(first.variable))[:MOST_USES]
+            yield from [Display(list(map(context["definitions"].formula, users)))] if users else ()
+        yield from self._in_full(group)
+        for short in (short for step in steps for short in step.shorter):
+            if first in short.lines and short.sums_to_one:
+                yield Words("plain", text_of(context["say"].condition(short)))
 
     def _run_on(self, topics: list[Topic], section: Section, name: str, place: int) -> Topic:
         """The last topic if it has this name, or else a new one."""
