@@ -97,7 +97,7 @@ class Points:
         layer, stage = self._stages[top]
         if stage == "attention" or (stage == "a" and layer.spec.activation == "softmax"):
             return Point("jacobian")
-        return Point("slope", layer.spec.activation if stage == "a" else (stage, slope.of[1].role))
+        return Point("slope", self._equations[slope].form.expr)
 
     def _backward(self, gradient: Variable, about: Variable) -> Point:
         equation = self._equations[gradient]

@@ -46,16 +46,19 @@ def _letters(line: Line) -> Iterator[Node]:
     return walk((*line.symbol, *(node for stage in line.formulas for node in stage.maths)))
 
 
-def _parts_first(groups: list[Group]) -> list[Group]:
-    """The book works a slope or a share just before its use, which may be in an earlier group."""
-    for parts in [group for group in groups if group.point.name in ("slope", "share")]:
-        made = {line.variable for line in parts.lines}
-        first = next(g for g in groups if g is parts or any(made.intersection(put_in(k)) for k in g.lines))
-        place = groups.index(first)
-        groups.remove(parts)
-        groups.insert(place, parts)
-        parts.place = first.place
-    return groups
+def _in_order(groups: list[Group]) -> list[Group]:
+    """Gathering lines by their point can put one before a line that it uses. So each group waits its turn."""
+    waiting, ordered = list(groups), list[Group]()
+    made = {group: {line.variable for line in group.lines} for group in groups}
+    used = {group: {quantity for line in group.lines for quantity in put_in(line)} for group in groups}
+    while waiting:
+        ready = (
+            g for g in waiting if all(other is g or used[g].isdisjoint(made[other]) for other in waiting)
+        )
+        waiting.remove(group := next(ready, waiting[0]))
+        group.place = max([group.place, *(earlier.place for earlier in ordered[-1:])])
+        ordered.append(group)
+    return ordered
 
 
 class Workings:
@@ -102,7 +105,7 @@ class Workings:
                 if working.role == "example":  # A second way to what the lines before it have worked.
                     point = Point("short_form", (place, point))
                 groups.setdefault((point, stretch), Group(point, place)).lines.append(line)
-        return _parts_first(list(groups.values()))
+        return _in_order(list(groups.values()))
 
     def _point(self, line: Line, section: Section) -> Point:
         if made := [v for v in self._quantities.made_by(line) if v in self._quantities.equations]:
@@ -225,7 +228,10 @@ class Workings:
         gives_more = not entries <= self._covered
         is_first = bool(line.formulas) and point.name not in self._in_matrices
         last_name = topics[-1].name if topics else None
-        if gives_more and last_name in (point.name, "recap"):
+        # A dense layer's is the lecture's first matrix, and is worth a slide of its own.
+        sums_up = is_first and last_name == point.name != "dense"
+        if sums_up or (gives_more and last_name in (point.name, "recap")):
+            self._in_matrices.add(point.name)
             # The matrix has the other results too.
             blocks = topics[-1].blocks
             if isinstance(last := blocks[-1], Results) and all(k.variable in entries for k in last.lines):
