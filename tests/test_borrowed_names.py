@@ -7,6 +7,7 @@ import pytest
 from support import config_of, floats_of, need_module, refusal_of, run
 
 from derive.config import load_variant
+from derive.refusal import Refusal
 
 
 def network(loss, outputs=3, activation="sigmoid", **keys):
@@ -92,3 +93,20 @@ def test_a_variant_that_was_handed_out_is_still_marked(tmp_path):
     assert load_variant(tmp_path / "variant-01.yaml").loss == "cross_entropy"
     marked = run(tmp_path, "mark", ".", "class.csv", "--out", "marks")
     assert marked.returncode == 0, marked.stderr
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "optimizer=AdamW",
+        "batch_size=2",
+        "layers.1.type=embedding",
+        "layers.1.heads=2",
+        "loss=hinge",
+        "layers.1.activation=elu",
+    ],
+)
+def test_what_is_not_offered_is_said_to_be_so_and_never_taken_for_a_misspelling(setting):
+    with pytest.raises(Refusal, match="not something that this version offers") as refusal:
+        config_of("reference", setting)
+    assert "Did you mean" not in str(refusal.value)

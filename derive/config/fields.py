@@ -13,6 +13,7 @@ from typing import Any
 from derive.arrays.nested import shape
 from derive.config import limits, numerals
 from derive.config.document import Node
+from derive.config.lacking import lacking
 from derive.config.slips import slip_in
 from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted, suggestion
 
@@ -134,6 +135,8 @@ class Choice(Field):
         text = scalar(node, key, f"one of {', '.join(self.names)}")
         if name := lookup(text, self.names):
             return name
+        if cause := lacking(folded(text), key):
+            raise node.refusal(f"{quoted(text)} {cause} The known ones are: {', '.join(self.names)}.")
         cure = slip_in(text) or suggestion(text.lower(), self.names)
         raise node.refusal(f"{quoted(text)} is not a known '{key}'. {cure}")
 

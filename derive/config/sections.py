@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from derive.config.document import Node
-from derive.config.fields import Choice, Field, Schema, each, lookup, noting, spellings
+from derive.config.fields import Choice, Field, Schema, each, folded, lookup, noting, spellings
+from derive.config.lacking import lacking
 from derive.config.slips import slip_in
 from derive.refusal import Fault, Refusal, quoted, suggestion
 
@@ -92,6 +93,8 @@ class Section(Field):
                             raise place.refusal("'<<' merges a mapping. Give it the alias of one.")
                         merged = self.named(other, faults) | merged
                 elif (name := self.name_of(text)) is None:
+                    if cause := lacking(folded(text)):
+                        raise place.refusal(f"{quoted(text)} {cause}")
                     raise place.refusal(f"unknown key {quoted(text)} in {self.noun}. {self._cure(text)}")
                 elif name in own:
                     first = own[name][0]
