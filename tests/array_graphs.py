@@ -228,8 +228,8 @@ def _functions(torch):
         **{name: getattr(torch.nn.functional, name) for name in functional},
         **{name: along(getattr(torch, name)) for name in ("sum", "mean", "logsumexp")},
         "ln": torch.log,
-        "max": extreme(torch.maximum),
-        "min": extreme(torch.minimum),
+        "max": extreme(lambda a, b: a.where(a >= b, b)),  # A tie goes to the first; torch.maximum splits it.
+        "min": extreme(lambda a, b: a.where(a <= b, b)),
         "dot": torch.matmul,
         "inv": torch.linalg.inv,
         "det": torch.linalg.det,
