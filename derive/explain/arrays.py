@@ -15,11 +15,11 @@ from derive.explain.plain import Worked
 from derive.maths import tree
 from derive.maths.tree import ABOUT, EQUAL, Row
 from derive.values.wholes import place_of
-from derive.working.array_symbols import ArraySymbols, At
+from derive.working.array_symbols import ArraySymbols
 from derive.working.lines import Working, relation
 from derive.working.matrices import Block
 from derive.working.notation import Notation
-from derive.working.pieces import Binding, Piece
+from derive.working.pieces import At, Binding, Piece
 from derive.working.whole import Whole
 
 MOST = 12  # formulas, channels, and a matrix's rows and columns
