@@ -61,7 +61,7 @@ def test_every_id_that_explain_prints_is_taken_with_the_value_that_it_prints(sou
     for name, value in printed.items():
         true = float(derivation[variables[name]])
         assert value is None or true == pytest.approx(
-            float(value), abs=unit * (3 if base.settle else 0.51)
+            float(value), abs=unit * (3 if base.rounder else 0.51)
         ), name
 
 

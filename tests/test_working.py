@@ -8,7 +8,7 @@ from support import EXAMPLES, WITH_NUMBERS, floats_of, handbook_of, json_of, pag
 
 from derive.equations.activations import ELEMENTWISE
 from derive.equations.form import slot
-from derive.equations.functions import Named
+from derive.equations.functions import NamedFunction
 from derive.values.arrays import ArrayDerivation, ArrayValues
 
 RANDOM = [*map(networks.plain, range(15)), *(networks.styled(networks.mixed(n), n) for n in range(60))]
@@ -48,8 +48,8 @@ def test_a_half_from_a_recurring_decimal_shows_the_fraction():
 
 
 def spelt_out(expr):
-    while expr.has(Named):
-        expr = expr.replace(lambda e: isinstance(e, Named), lambda e: e.formula(*e.args))
+    while expr.has(NamedFunction):
+        expr = expr.replace(lambda e: isinstance(e, NamedFunction), lambda e: e.formula(*e.args))
     return expr.doit()
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sympy import Symbol
 
 from derive.equations.equation import Equation
-from derive.equations.functions import Expr, Named
+from derive.equations.functions import Expr, NamedFunction
 from derive.equations.variable import Variable
 from derive.explain.paths import Paths
 from derive.explain.plain import Plain
@@ -100,8 +100,8 @@ class Quantity:
     def expr(self) -> Expr:
         """Its formula over its `operands`, in SymPy's own functions. Without a formula, its symbol."""
         expr = self._equation.expr if self._equation else self.symbol
-        while expr.has(Named):
-            expr = expr.replace(lambda e: isinstance(e, Named), lambda e: e.formula(*e.args))
+        while expr.has(NamedFunction):
+            expr = expr.replace(lambda e: isinstance(e, NamedFunction), lambda e: e.formula(*e.args))
         return expr
 
     @property

@@ -24,7 +24,7 @@ class Size(int):
         return size
 
 
-def settled(size: int) -> int:
+def standing_for(size: int) -> int:
     """The one that stands for all those which it has had to equal. A plain `int` is fixed."""
     while isinstance(size, Size) and size._same is not None:
         size = size._same
@@ -32,7 +32,7 @@ def settled(size: int) -> int:
 
 
 def letter_of(size: int) -> str:
-    size = settled(size)
+    size = standing_for(size)
     return size.letter if isinstance(size, Size) else ""
 
 
@@ -55,7 +55,7 @@ def agree(one: int, other: int) -> bool:
     """Whether they are equal. If so, they share a letter from now on."""
     if not equal(one, other):
         return False
-    one, other = settled(one), settled(other)
+    one, other = standing_for(one), standing_for(other)
     if isinstance(other, Size) and other is not one:
         other._same = one
     elif isinstance(one, Size) and other is not one:
@@ -88,6 +88,6 @@ def broadcast(shapes: Iterable[Shape]) -> Shape | None:
 def give_letters(shapes: Iterable[Shape], letters: Iterable[str]) -> None:
     """A letter for each length that is free to change, while there are letters."""
     spare = iter(letters)
-    for size in (settled(size) for shape in shapes for size in shape):
+    for size in (standing_for(size) for shape in shapes for size in shape):
         if isinstance(size, Size) and size > 1 and not size.letter:
             size.letter = next(spare, "")

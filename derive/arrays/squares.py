@@ -8,7 +8,7 @@ from derive.arrays.nested import Shape
 from derive.arrays.sizes import Misfit, agree, described
 
 LARGEST = 4
-Table = list[Entries]
+Rows = list[Entries]
 
 
 class OfSquare(Array):
@@ -27,7 +27,7 @@ class OfSquare(Array):
     def fan_in(self) -> int:
         return self.side**2
 
-    def _table(self, entries: Entries) -> Table:
+    def _table(self, entries: Entries) -> Rows:
         return [entries[start : start + self.side] for start in range(0, len(entries), self.side)]
 
 
@@ -54,11 +54,11 @@ class Inverse(OfSquare):
         return entries
 
 
-def _without(table: Table, row: int, column: int) -> Table:
+def _without(table: Rows, row: int, column: int) -> Rows:
     return [entries[:column] + entries[column + 1 :] for entries in table[:row] + table[row + 1 :]]
 
 
-def _determinant(algebra: Algebra, table: Table) -> Any:
+def _determinant(algebra: Algebra, table: Rows) -> Any:
     """Along the first row."""
     if len(table) < 2:
         return table[0][0] if table else algebra.constant(Fraction(1))

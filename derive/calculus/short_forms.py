@@ -25,7 +25,7 @@ class ShortForm(NamedTuple):
     sums_to_one: Named | None = None  # its condition: that this does, along the softmax's axis
 
 
-class Piece(NamedTuple):
+class OnePiece(NamedTuple):
     formula: Array
     sums_to_one: frozenset[Named] = frozenset()
 
@@ -134,7 +134,7 @@ class ShortForms:
             )
             yield ShortForm("normalisation", (upstream - first - normal * second) / spread, frozenset(inside))
 
-    def _in_one_piece(self, subject: Named) -> Piece | None:
+    def _in_one_piece(self, subject: Named) -> OnePiece | None:
         """With no upstream gradient left in it. None where that would be long."""
         if subject not in self._gradients:
             return None
@@ -148,11 +148,11 @@ class ShortForms:
             swaps[name] = piece.formula
             conditions |= piece.sums_to_one
         if not terms:
-            return Piece(self._gradients[subject].formula)
+            return OnePiece(self._gradients[subject].formula)
         formula = added([simplified(term.swapped(swaps)) if swaps else term for term in terms])
-        return Piece(formula, frozenset(conditions)) if length(formula) <= SHORT else None
+        return OnePiece(formula, frozenset(conditions)) if length(formula) <= SHORT else None
 
-    def in_one_piece(self, subject: Named) -> Piece | None:
+    def in_one_piece(self, subject: Named) -> OnePiece | None:
         """The parts that we named are written out again."""
         for name in self._gradients:  # In working order, so that a deep network needs no deep recursion.
             self._piece(name)

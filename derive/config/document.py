@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from derive.config import limits
-from derive.config.slips import typing_slips
+from derive.config.typos import typos_in
 from derive.refusal import Fault, Refusal, program, quoted
 
 _TOO_DEEP = f"past the nesting limit of {limits.NESTING} levels. Remove brackets."
@@ -69,7 +69,7 @@ def parse(text: str, source: str) -> Node:
     try:
         documents = _compose(yaml.parse(text, yaml.CBaseLoader), source)
     except (yaml.YAMLError, UnicodeError) as error:
-        raise Refusal(*typing_slips(text, source) or [_syntax_fault(error, source)]) from None
+        raise Refusal(*typos_in(text, source) or [_syntax_fault(error, source)]) from None
     documents = [document for document in documents if document.text != ""]
     if not documents:
         raise Refusal(Fault(source, 1, f"this is empty. Run `{program()} init` to start from an example."))

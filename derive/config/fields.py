@@ -14,7 +14,7 @@ from derive.arrays.nested import shape
 from derive.config import limits, numerals
 from derive.config.document import Node
 from derive.config.lacking import lacking
-from derive.config.slips import slip_in
+from derive.config.typos import typo_in
 from derive.refusal import MOST_FAULTS, Fault, Refusal, quoted, suggestion
 
 Schema = dict[str, Any]
@@ -137,7 +137,7 @@ class Choice(Field):
             return name
         if cause := lacking(folded(text), key):
             raise node.refusal(f"{quoted(text)} {cause} The known ones are: {', '.join(self.names)}.")
-        cure = slip_in(text) or suggestion(text.lower(), self.names)
+        cure = typo_in(text) or suggestion(text.lower(), self.names)
         raise node.refusal(f"{quoted(text)} is not a known '{key}'. {cure}")
 
     @property
@@ -206,7 +206,7 @@ def each(nodes: Sequence[Node], read: Callable[[Node], Any]) -> tuple[Any, ...]:
 
 
 @dataclass
-class Array(Field):
+class Numbers(Field):
     """A number, or numbers in lists up to `rank` deep, as nested tuples."""
 
     rank: int

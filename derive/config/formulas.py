@@ -257,7 +257,7 @@ class NameOrFormula(Choice):
 
 
 @dataclass
-class Named(Field):
+class ByName(Field):
     """The user's own names, each with a value. Reads as a dict of (place, value)."""
 
     value: Field

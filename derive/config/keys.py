@@ -3,17 +3,17 @@
 from derive.config import limits
 from derive.config.fields import (
     DEFINITIONS,
-    Array,
     Choice,
     Flag,
     Number,
+    Numbers,
     OrNone,
     Schema,
     Several,
     Text,
     Whole,
 )
-from derive.config.formulas import Formula, Named, NameOrFormula, Names
+from derive.config.formulas import ByName, Formula, NameOrFormula, Names
 from derive.config.letters import Lengths
 from derive.config.model import CHAPTERS, GATES
 from derive.config.notes import Notes
@@ -71,10 +71,12 @@ _ZERO_OR_ONE = Number("0 or 1", lambda n: n in (0, 1), {"minimum": 0, "maximum":
 _GATE = Section(
     "a gate",
     {
-        "weights": Key(Array(2), "A row for each unit, and a column for each input.", ("w",), required=True),
-        "recurrent": Key(Array(2), "The weights on the last state.", ("u",), required=True),
-        "bias": Key(OrNone(Array(1)), "One for each unit.", ("b",)),
-        "recurrent_bias": Key(OrNone(Array(1)), "A second bias, added to the last state's products."),
+        "weights": Key(
+            Numbers(2), "A row for each unit, and a column for each input.", ("w",), required=True
+        ),
+        "recurrent": Key(Numbers(2), "The weights on the last state.", ("u",), required=True),
+        "bias": Key(OrNone(Numbers(1)), "One for each unit.", ("b",)),
+        "recurrent_bias": Key(OrNone(Numbers(1)), "A second bias, added to the last state's products."),
     },
 )
 _GATES = {
@@ -90,7 +92,7 @@ LAYER = Section(
     {
         "type": Key(Choice(_TYPES), "The kind of layer. Default: dense."),
         "weights": Key(
-            Array(4),
+            Numbers(4),
             "A row for each unit; or a kernel; or a normalisation's gains.",
             ("weight", "w", "kernel"),
             only=_WEIGHTED,
@@ -102,7 +104,7 @@ LAYER = Section(
             only=("dense", *_RECURRENT),
         ),
         "bias": Key(
-            OrNone(Array(1)),
+            OrNone(Numbers(1)),
             "One for each unit, or a lone number for all.",
             ("biases", "b"),
             only=_WEIGHTED,
@@ -111,7 +113,7 @@ LAYER = Section(
             Flag(), "Whether a lone bias is one parameter. Default: true, unless it is 0.", only=_WEIGHTED
         ),
         "recurrent_bias": Key(
-            OrNone(Array(1)), "A second bias for each unit, as PyTorch has. Default: none.", only=("rnn",)
+            OrNone(Numbers(1)), "A second bias for each unit, as PyTorch has. Default: none.", only=("rnn",)
         ),
         "train_bias": Key(Flag(), "false keeps the biases fixed.", only=(*_WEIGHTED, *GATES)),
         "stride": Key(Whole(1, limits.WINDOW), "How far the window moves. Default: 1.", only=("conv",)),
@@ -119,13 +121,13 @@ LAYER = Section(
         "size": Key(
             Whole(1, limits.WINDOW), "The window's side, and its stride.", ("kernel_size",), only=_POOLS
         ),
-        "recurrent": Key(Array(2), "The weights on the last state.", ("u",), only=("rnn",)),
+        "recurrent": Key(Numbers(2), "The weights on the last state.", ("u",), only=("rnn",)),
         "output": Key(
             Choice({"last": (), "all": ()}), "The states handed on. Default: last.", only=_RECURRENT
         ),
         **_GATES,
-        "initial_state": Key(Array(1), "The state before the first step. Default: 0.", only=tuple(GATES)),
-        "initial_cell": Key(Array(1), "The cell before the first step. Default: 0.", only=("lstm",)),
+        "initial_state": Key(Numbers(1), "The state before the first step. Default: 0.", only=tuple(GATES)),
+        "initial_cell": Key(Numbers(1), "The cell before the first step. Default: 0.", only=("lstm",)),
         "reset": Key(
             Choice({"after": (), "before": ()}),
             "Whether the reset gate acts after the recurrent weights, as in PyTorch, or before them.",
@@ -133,19 +135,19 @@ LAYER = Section(
         ),
         "rate": Key(_DECAY, "The chance that an entry is dropped.", ("p",), only=("dropout",)),
         "mask": Key(
-            Array(4, _ZERO_OR_ONE), "1 where an entry is kept. Default: drawn from seed.", only=("dropout",)
+            Numbers(4, _ZERO_OR_ONE), "1 where an entry is kept. Default: drawn from seed.", only=("dropout",)
         ),
-        "query": Key(Array(2), "The weights that make the queries.", ("wq",), only=_HEAD),
-        "key": Key(Array(2), "The weights that make the keys.", ("wk",), only=_HEAD),
-        "value": Key(Array(2), "The weights that make the values.", ("wv",), only=_HEAD),
+        "query": Key(Numbers(2), "The weights that make the queries.", ("wq",), only=_HEAD),
+        "key": Key(Numbers(2), "The weights that make the keys.", ("wk",), only=_HEAD),
+        "value": Key(Numbers(2), "The weights that make the values.", ("wv",), only=_HEAD),
         "scale": Key(_POSITIVE, "Multiplies the scores. Default: 1/√d of the keys.", only=_HEAD),
         "causal": Key(Flag(), "true hides later tokens from each token.", only=_HEAD),
         "eps": Key(_NOT_NEGATIVE, "Added to the variance. Default: 1e-5.", ("epsilon",), only=_NORMS),
         "parameters": Key(
-            Named(Array(4)), "Your own layer's parameters, each with its numbers.", only=("formulas",)
+            ByName(Numbers(4)), "Your own layer's parameters, each with its numbers.", only=("formulas",)
         ),
         "formulas": Key(
-            Named(Formula()), "Your own layer's formulas in x. It hands on the last.", only=("formulas",)
+            ByName(Formula()), "Your own layer's formulas in x. It hands on the last.", only=("formulas",)
         ),
         "activation": Key(
             NameOrFormula(ACTIVATIONS, ("z",)), "A name, or a formula in z. Default: identity.", ("act",)
@@ -177,7 +179,7 @@ OPTIMIZER = Section(
         ),
         "nesterov": Key(Flag(), "Look ahead along the velocity.", only=("sgd", "momentum", "nesterov")),
         "alpha": Key(_DECAY, "The decay of the mean square. Default: 0.99.", only=("rmsprop",)),
-        "betas": Key(Array(1, _DECAY), "The decay of both moments. Default: [0.9, 0.999].", only=("adam",)),
+        "betas": Key(Numbers(1, _DECAY), "The decay of both moments. Default: [0.9, 0.999].", only=("adam",)),
         "eps": Key(_POSITIVE, "Added to the root. Default: 1e-8.", ("epsilon",), only=("rmsprop", "adam")),
     },
     kind="name",
@@ -204,14 +206,14 @@ CONFIG = Section(
         "title": Key(Text(), "The handbook's title, as plain text."),
         "author": Key(Text(), "The name under the title."),
         "language": Key(LANGUAGES, "zh, en, or a list. Default: en.", ("languages", "lang")),
-        "input": Key(Array(4), "One sample, or a list of samples for a batch.", ("inputs", "x")),
-        "target": Key(Array(4), "The wanted output for each sample.", ("targets", "y", "label", "labels")),
+        "input": Key(Numbers(4), "One sample, or a list of samples for a batch.", ("inputs", "x")),
+        "target": Key(Numbers(4), "The wanted output for each sample.", ("targets", "y", "label", "labels")),
         "layers": Key(Sections(LAYER, limits.LAYERS), "The layers, from the input on."),
-        "variables": Key(Named(Array(4)), "A formula graph's variables: numbers, vectors or matrices."),
+        "variables": Key(ByName(Numbers(4)), "A formula graph's variables: numbers, vectors or matrices."),
         "shapes": Key(
-            Named(Lengths()), "In place of variables, for a derivation with no numbers: {W: [m, n]}."
+            ByName(Lengths()), "In place of variables, for a derivation with no numbers: {W: [m, n]}."
         ),
-        "formulas": Key(Named(Formula()), "A formula graph's formulas. The last is the objective."),
+        "formulas": Key(ByName(Formula()), "A formula graph's formulas. The last is the objective."),
         "train": Key(Names(), "The variables to update. Default: all."),
         "lr": Key(_POSITIVE, "The learning rate. Default: 0.1.", ("learning_rate", "eta")),
         "loss": Key(

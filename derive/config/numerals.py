@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from derive.config import limits
-from derive.config.slips import slip_in
+from derive.config.typos import typo_in
 from derive.refusal import quoted
 
 # Not Unicode normalisation, which would turn 10² into 102.
@@ -57,4 +57,4 @@ def _cause(text: str) -> str:
         return "NaN and infinity can't be worked with. Give a finite number."
     if re.fullmatch(r"[-+−]?\d+,\d+", text[:200]):
         return "it has a decimal comma or a thousands separator. Write numbers as 0.5 or 1000."
-    return slip_in(text) or "write it as 0.5, -2, 1e-3 or 1/3."
+    return typo_in(text) or "write it as 0.5, -2, 1e-3 or 1/3."

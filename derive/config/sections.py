@@ -7,7 +7,7 @@ from typing import Any
 from derive.config.document import Node
 from derive.config.fields import Choice, Field, Schema, each, folded, lookup, noting, spellings
 from derive.config.lacking import lacking
-from derive.config.slips import slip_in
+from derive.config.typos import typo_in
 from derive.refusal import Fault, Refusal, quoted, suggestion
 
 
@@ -55,7 +55,7 @@ class Section(Field):
         return lookup(text, {name: key.synonyms for name, key in self.keys.items()})
 
     def spelt_out(self, node: Node) -> Node:
-        if self.brief and node.text and not slip_in(node.text):
+        if self.brief and node.text and not typo_in(node.text):
             kind = Node(node.source, node.line, self.kind)
             return Node(node.source, node.line, items=[kind, node], is_mapping=True)
         return node
@@ -63,7 +63,7 @@ class Section(Field):
     def read(self, node: Node, key: str) -> Entries:
         node = self.spelt_out(node)
         if not node.is_mapping:
-            cure = slip_in(node.text or "") or f"Its keys are: {', '.join(self.keys)}."
+            cure = typo_in(node.text or "") or f"Its keys are: {', '.join(self.keys)}."
             raise node.refusal(f"{self.noun} must be written as `key: value` lines. {cure}")
         entries = Entries(node)
         for name, (place, value) in self.named(node, entries.faults).items():
@@ -106,8 +106,8 @@ class Section(Field):
         return merged | own
 
     def _cure(self, text: str) -> str:
-        if slip := slip_in(text):
-            return slip[0].upper() + slip[1:]
+        if typo := typo_in(text):
+            return typo[0].upper() + typo[1:]
         words = [word for name, key in self.keys.items() for word in (name, *key.synonyms)]
         nearest = suggestion(text.lower(), words)
         return nearest if nearest.endswith("?") else f"Check its indentation. {suggestion('', self.keys)}"

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from derive.arrays.nested import Nested, flat, nested, shape, sized
 from derive.config.biases import shared_by_default
 from derive.config.document import Node, parse
-from derive.config.fields import Array, Field, Number
-from derive.config.formulas import Named
+from derive.config.fields import Field, Number, Numbers
+from derive.config.formulas import ByName
 from derive.config.keys import CONFIG
 from derive.config.model import PARAMETER_KEYS, Config
 from derive.config.network import target_fault
@@ -66,7 +66,7 @@ def _put(node: Node, field: Field, path: list[str], value: Node) -> Node:
             raise value.refusal(f"there is no layer {quoted(word)}. Give a number from 1 to {len(items)}.")
         items[int(word) - 1] = _put(items[int(word) - 1], field.section, rest, value)
         return replace(node, items=items)
-    if isinstance(field, Named) and node.is_mapping and not rest:
+    if isinstance(field, ByName) and node.is_mapping and not rest:
         pairs = {place.text: (place, old) for place, old in node.pairs}
         pairs[word] = Node(value.source, 0, word), value
         return replace(node, items=[part for pair in pairs.values() for part in pair])
@@ -114,7 +114,7 @@ def with_number(config: Config, setting: Setting) -> Config:
         raise value.refusal(f"'shapes' gives no numbers, so there is none to set. {cure}")
     try:
         if shape(config.variables.get(name)):
-            return _with_whole(config, name, Array(4).read(value, name))
+            return _with_whole(config, name, Numbers(4).read(value, name))
         return set_number(config, name, Number().read(value, name))
     except ValueError as error:
         raise value.refusal(str(error)) from None

@@ -1,4 +1,4 @@
-"""The one record of the engine, and the sheet that layers, losses and optimisers write on."""
+"""The one record of the engine, and the system that layers, losses and optimisers add theirs to."""
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class Equation(NamedTuple):
 
 
 @dataclass
-class Sheet:
+class System:
     equations: list[Equation] = field(default_factory=list)
     givens: dict[Variable, Fraction] = field(default_factory=dict)
     aliases: dict[Variable, list[Variable]] = field(default_factory=dict)

@@ -8,7 +8,7 @@ from sympy import Abs, Dummy, Function, Piecewise, Rational, erf, exp, log, sqrt
 Expr = Any  # SymPy has no type annotations.
 
 
-class Named(Function):  # type: ignore[misc]
+class NamedFunction(Function):  # type: ignore[misc]
     is_extended_real = True
     formula: Any
 
@@ -24,7 +24,7 @@ class Named(Function):  # type: ignore[misc]
         return {}
 
 
-class larger(Named):
+class larger(NamedFunction):
     """max(a, b, …), where a tie goes to the first. SymPy's own Max has slope ½ there."""
 
     @classmethod
@@ -41,13 +41,13 @@ class smaller(larger):
     beats = staticmethod(lt)
 
 
-class magnitude(Named):
+class magnitude(NamedFunction):
     """|z|. SymPy's own Abs would first ask whether z is real."""
 
     formula = staticmethod(Abs)
 
 
-class sigmoid(Named):
+class sigmoid(NamedFunction):
     formula = staticmethod(lambda z: 1 / (1 + exp(-z)))
 
     @staticmethod
@@ -56,15 +56,15 @@ class sigmoid(Named):
         return {1 + exp(-z): 1 / sigmoid(z), exp(-z): (1 - sigmoid(z)) / sigmoid(z)}
 
 
-class relu(Named):
+class relu(NamedFunction):
     formula = staticmethod(lambda z: larger(0, z))
 
 
-class leaky_relu(Named):
+class leaky_relu(NamedFunction):
     formula = staticmethod(lambda z: larger(Rational(1, 100) * z, z))
 
 
-class softplus(Named):
+class softplus(NamedFunction):
     formula = staticmethod(lambda z: log(1 + exp(z)))
 
     @staticmethod
@@ -73,9 +73,9 @@ class softplus(Named):
         return {1 + exp(z): exp(z) / sigmoid(z)}
 
 
-class silu(Named):
+class silu(NamedFunction):
     formula = staticmethod(lambda z: z * sigmoid(z))
 
 
-class gelu(Named):
+class gelu(NamedFunction):
     formula = staticmethod(lambda z: z / 2 * (1 + erf(z / sqrt(2))))

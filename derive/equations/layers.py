@@ -11,7 +11,7 @@ from derive.config.graph import graph_of
 from derive.config.kinds import layers_of
 from derive.config.kinds.stages import Stages
 from derive.config.model import Config, LayerConfig
-from derive.equations.equation import Equation, Sheet
+from derive.equations.equation import Equation, System
 from derive.equations.expansion import OF_THE_BATCH, Terms, entries_of, outlines
 from derive.equations.variable import Vector, rows
 
@@ -101,12 +101,12 @@ class _Writer:
         self._entries: dict[Named, Vector] = {}
         self._sample = 0
 
-    def write(self, sheet: Sheet, sample: int) -> None:
+    def write(self, system: System, sample: int) -> None:
         # Parameters are the same variables in every sample.
         self._entries = {name: found for name, found in self._entries.items() if not found[0].sample}
         self._sample = sample
         table = list(chain.from_iterable(map(self._all, self._terms.starts)))
-        sheet.equations += [
+        system.equations += [
             Equation(
                 table[result], form, tuple([table[i] for i in operands]), tuple([table[i] for i in peers])
             )
@@ -129,13 +129,13 @@ class _Writer:
 class Layers:
     """A network's layers, for any of its samples."""
 
-    def __init__(self, sheet: Sheet, config: Config) -> None:
-        self._sheet, self.stages = sheet, layers_of(config)
+    def __init__(self, system: System, config: Config) -> None:
+        self._system, self.stages = system, layers_of(config)
         self.definitions = [definition for stages in self.stages for definition in stages.definitions]
         self._writer = _Writer(self.definitions)
 
     def write(self, sample: int) -> list[Layer]:
-        self._writer.write(self._sheet, sample)
+        self._writer.write(self._system, sample)
         return [self._layer(stages, sample) for stages in self.stages]
 
     def in_turn(self, equations: Sequence[Equation]) -> list[Equation]:
@@ -149,16 +149,16 @@ class Layers:
         return [once[v] for v in sorted(once, key=lambda v: turns.get((v.role, v.layer, v.name), turn))]
 
     def _layer(self, stages: Stages, sample: int) -> Layer:
-        sheet, entries = self._sheet, self._writer.entries
+        system, entries = self._system, self._writer.entries
         parameters = {key: entries(name) for key, name in stages.parameters.items()}
         for key, values in stages.spec.arrays.items():
-            if parameters[key][0] not in sheet.givens:
-                sheet.give(parameters[key], flat(values))
+            if parameters[key][0] not in system.givens:
+                system.give(parameters[key], flat(values))
         for name, for_each_sample in stages.givens.items():
-            sheet.give(entries(name), flat(for_each_sample[max(sample, 1) - 1]))
+            system.give(entries(name), flat(for_each_sample[max(sample, 1) - 1]))
         for stage, aliases in stages.aliases.items():
             for variable, *others in zip(*map(entries, (stage, *aliases)), strict=True):
-                sheet.aliases[variable] = others
+                system.aliases[variable] = others
         last = (stages.sums, stages.activations, stages.outputs)
         # A layer's constants, such as its scale, have equations too, but are no stages.
         worked = (name.whole for name, formula, *_ in stages.definitions if name.name or names_in(formula))
@@ -182,13 +182,13 @@ class Layers:
 class Graph:
     """A formula graph. All of it is one layer, whose inputs are the variables that are not trained."""
 
-    def __init__(self, sheet: Sheet, config: Config) -> None:
+    def __init__(self, system: System, config: Config) -> None:
         self.variables, self.definitions = graph_of(config.variables, config.letters, config.formulas)
         writer = _Writer(self.definitions)
-        writer.write(sheet, 0)
+        writer.write(system, 0)
         given = {name: writer.entries(array) for name, array in self.variables.items()}
         for name, values in config.variables.items():
-            sheet.give(given[name], flat(values))
+            system.give(given[name], flat(values))
         trained = {name: given[name] for name in config.train}
         fixed = tuple(chain(*(entries for name, entries in given.items() if name not in trained)))
         nodes = tuple(chain(*(writer.entries(definition.name) for definition in self.definitions)))

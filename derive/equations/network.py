@@ -9,7 +9,7 @@ from derive.arrays.expression import Named
 from derive.config.kinds.stages import Stages
 from derive.config.letters import name_lengths
 from derive.config.model import Config
-from derive.equations.equation import Equation, Sheet
+from derive.equations.equation import Equation, System
 from derive.equations.form import COPY, DIFFERENCE, total
 from derive.equations.layers import Graph, Layer, Layers
 from derive.equations.losses import PARTNERS, loss_form, penalty_form, reduction_form
@@ -55,37 +55,37 @@ class Sample:
 class Network:
     def __init__(self, config: Config) -> None:
         self.config = config
-        sheet = Sheet(givens={LR: config.lr})
-        self.givens, self.aliases = sheet.givens, sheet.aliases
+        system = System(givens={LR: config.lr})
+        self.givens, self.aliases = system.givens, system.aliases
         if config.formulas:
-            formulas = Graph(sheet, config)
+            formulas = Graph(system, config)
             graph, self.definitions = formulas.layer, formulas.definitions
             self.stages: list[Stages] = []
             self.given_arrays = list(formulas.variables.values())
             self.objective = self.data_loss = graph.outputs[0]
             self.samples = [
-                Sample(0, graph.inputs, (), [graph], (), self.objective, sheet.equations, self.objective)
+                Sample(0, graph.inputs, (), [graph], (), self.objective, system.equations, self.objective)
             ]
         else:
             self.objective, self.data_loss = LOSS, DATA_LOSS if config.l2 else LOSS
-            layers = Layers(sheet, config)
+            layers = Layers(system, config)
             self.stages, self.definitions = layers.stages, layers.definitions
             self.given_arrays = [self.stages[0].x, *(p for k in self.stages for p in k.parameters.values())]
-            self.samples = [self._sample(sheet, layers, row) for row in range(len(config.input))]
+            self.samples = [self._sample(system, layers, row) for row in range(len(config.input))]
             if config.mixes_samples:
-                sheet.equations = layers.in_turn(sheet.equations)
+                system.equations = layers.in_turn(system.equations)
         if config.in_symbols and not config.letters:
             name_lengths(self.given_arrays, self.definitions)
         self.layers = self.samples[0].layers
         self.parameters = tuple(chain(*(layer.trained for layer in self.layers)))
         self.penalised = tuple(p for p in self.parameters if config.l2 and (config.l2_bias or not p.is_bias))
-        closing = self._objective(sheet)
-        self.forward, sheet.equations = sheet.equations, []
+        closing = self._objective(system)
+        self.forward, system.equations = system.equations, []
         self.backward = list(self._batch_backward(closing) if config.separates_samples else self._backward())
         self.backward += self._shortcuts()
-        self.updated = update(sheet, config.optimizer, self.parameters, self.objective)
-        self.statistics = update_statistics(sheet, self.layers, len(self.samples))
-        self.update = sheet.equations
+        self.updated = update(system, config.optimizer, self.parameters, self.objective)
+        self.statistics = update_statistics(system, self.layers, len(self.samples))
+        self.update = system.equations
 
     @property
     def arrays(self) -> list[Named]:
@@ -95,35 +95,35 @@ class Network:
     def gradient(self, variable: Variable, objective: Variable | None = None) -> Variable:
         return gradient(variable, objective or self.objective)
 
-    def _sample(self, sheet: Sheet, writer: Layers, row: int) -> Sample:
-        config, first = self.config, len(sheet.equations)
+    def _sample(self, system: System, writer: Layers, row: int) -> Sample:
+        config, first = self.config, len(system.equations)
         number = row + 1 if config.batch else 0
         inputs = tensor("x", config.shapes[0], sample=number)
-        sheet.give(inputs, config.input[row])
+        system.give(inputs, config.input[row])
         layers = writer.write(number)
-        outputs, equations = layers[-1].outputs, sheet.equations[first:]
+        outputs, equations = layers[-1].outputs, system.equations[first:]
         targets, errors = (
             tensor(role, config.shapes[-1], sample=number) if config.target else () for role in ("y", "error")
         )
-        sheet.give(targets, config.target[row] if targets else ())
+        system.give(targets, config.target[row] if targets else ())
         for error, output, target in zip(errors, outputs, targets, strict=False):
-            sheet.write(error, DIFFERENCE, output, target)
+            system.write(error, DIFFERENCE, output, target)
         loss = Variable("loss", sample=number) if number else self.data_loss
-        sheet.write(loss, loss_form(config.loss, len(outputs), bool(targets)), *outputs, *targets)
-        equations.append(sheet.equations[-1])
+        system.write(loss, loss_form(config.loss, len(outputs), bool(targets)), *outputs, *targets)
+        equations.append(system.equations[-1])
         objective = loss if config.separates_samples else LOSS
         return Sample(number, inputs, targets, layers, errors, loss, equations, objective)
 
-    def _objective(self, sheet: Sheet) -> list[Equation]:
-        config, first = self.config, len(sheet.equations)
+    def _objective(self, system: System) -> list[Equation]:
+        config, first = self.config, len(system.equations)
         if config.batch:
             losses = [sample.loss for sample in self.samples]
-            sheet.write(self.data_loss, reduction_form(config.reduction, len(losses)), *losses)
+            system.write(self.data_loss, reduction_form(config.reduction, len(losses)), *losses)
         if config.l2:
-            sheet.givens[L2] = config.l2
-            sheet.write(PENALTY, penalty_form(len(self.penalised)), L2, *self.penalised)
-            sheet.write(LOSS, total(2), DATA_LOSS, PENALTY)
-        return sheet.equations[first:]
+            system.givens[L2] = config.l2
+            system.write(PENALTY, penalty_form(len(self.penalised)), L2, *self.penalised)
+            system.write(LOSS, total(2), DATA_LOSS, PENALTY)
+        return system.equations[first:]
 
     def _backward(self) -> Iterator[Equation]:
         """One pass, through all the samples that there are."""

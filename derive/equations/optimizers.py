@@ -5,7 +5,7 @@ from fractions import Fraction
 from sympy import sqrt
 
 from derive.config.model import Optimizer
-from derive.equations.equation import Sheet
+from derive.equations.equation import System
 from derive.equations.form import DIFFERENCE, Form
 from derive.equations.variable import LR, Variable, Vector, gradient, state
 
@@ -33,60 +33,60 @@ def settings(optimizer: Optimizer) -> dict[Variable, Fraction]:
 
 
 def update(
-    sheet: Sheet, optimizer: Optimizer, parameters: Vector, objective: Variable
+    system: System, optimizer: Optimizer, parameters: Vector, objective: Variable
 ) -> dict[Variable, Vector]:
     """Writes each parameter's update, and returns what is worked out for each, ending in its new value."""
-    sheet.givens |= settings(optimizer)
+    system.givens |= settings(optimizer)
     if optimizer.name == "adam":
-        sheet.write(_start(sheet, CLOCK), _TICK, CLOCK)
+        system.write(_start(system, CLOCK), _TICK, CLOCK)
     worked = {}
     for theta in parameters:
-        first = len(sheet.equations)
-        _RULES[optimizer.name](sheet, optimizer, theta, gradient(theta, objective))
-        worked[theta] = tuple(equation.variable for equation in sheet.equations[first:])
-        sheet.write(state("change", theta), DIFFERENCE, theta.after(), theta)
+        first = len(system.equations)
+        _RULES[optimizer.name](system, optimizer, theta, gradient(theta, objective))
+        worked[theta] = tuple(equation.variable for equation in system.equations[first:])
+        system.write(state("change", theta), DIFFERENCE, theta.after(), theta)
     return worked
 
 
-def _start(sheet: Sheet, memory: Variable) -> Variable:
-    sheet.givens[memory] = Fraction(0)
+def _start(system: System, memory: Variable) -> Variable:
+    system.givens[memory] = Fraction(0)
     return memory.after()
 
 
 def _remember(
-    sheet: Sheet, role: str, theta: Variable, form: Form, decay: Variable, *news: Variable
+    system: System, role: str, theta: Variable, form: Form, decay: Variable, *news: Variable
 ) -> Variable:
     memory = state(role, theta)
-    return sheet.write(_start(sheet, memory), form, decay, memory, *news)
+    return system.write(_start(system, memory), form, decay, memory, *news)
 
 
-def _sgd(sheet: Sheet, _: Optimizer, theta: Variable, g: Variable) -> None:
-    sheet.write(theta.after(), DESCEND, theta, LR, g)
+def _sgd(system: System, _: Optimizer, theta: Variable, g: Variable) -> None:
+    system.write(theta.after(), DESCEND, theta, LR, g)
 
 
-def _momentum(sheet: Sheet, optimizer: Optimizer, theta: Variable, g: Variable) -> None:
-    velocity = _remember(sheet, "velocity", theta, _VELOCITY, MOMENTUM, g)
+def _momentum(system: System, optimizer: Optimizer, theta: Variable, g: Variable) -> None:
+    velocity = _remember(system, "velocity", theta, _VELOCITY, MOMENTUM, g)
     if optimizer.nesterov:
-        sheet.write(theta.after(), _LOOK_AHEAD, theta, LR, g, MOMENTUM, velocity)
+        system.write(theta.after(), _LOOK_AHEAD, theta, LR, g, MOMENTUM, velocity)
     else:
-        _sgd(sheet, optimizer, theta, velocity)
+        _sgd(system, optimizer, theta, velocity)
 
 
-def _rmsprop(sheet: Sheet, optimizer: Optimizer, theta: Variable, g: Variable) -> None:
-    square = _remember(sheet, "mean_square", theta, _MEAN_SQUARE, ALPHA, g)
+def _rmsprop(system: System, optimizer: Optimizer, theta: Variable, g: Variable) -> None:
+    square = _remember(system, "mean_square", theta, _MEAN_SQUARE, ALPHA, g)
     if optimizer.momentum:
-        velocity = _remember(sheet, "velocity", theta, _VELOCITY_SCALED, MOMENTUM, g, square, EPS)
-        _sgd(sheet, optimizer, theta, velocity)
+        velocity = _remember(system, "velocity", theta, _VELOCITY_SCALED, MOMENTUM, g, square, EPS)
+        _sgd(system, optimizer, theta, velocity)
     else:
-        sheet.write(theta.after(), _DESCEND_SCALED, theta, LR, g, square, EPS)
+        system.write(theta.after(), _DESCEND_SCALED, theta, LR, g, square, EPS)
 
 
-def _adam(sheet: Sheet, _: Optimizer, theta: Variable, g: Variable) -> None:
-    m = _remember(sheet, "m", theta, _MEAN, BETA1, g)
-    v = _remember(sheet, "v", theta, _MEAN_SQUARE, BETA2, g)
-    mhat = sheet.write(state("mhat", theta).after(), _UNBIASED, m, BETA1, CLOCK.after())
-    vhat = sheet.write(state("vhat", theta).after(), _UNBIASED, v, BETA2, CLOCK.after())
-    sheet.write(theta.after(), _DESCEND_SCALED, theta, LR, mhat, vhat, EPS)
+def _adam(system: System, _: Optimizer, theta: Variable, g: Variable) -> None:
+    m = _remember(system, "m", theta, _MEAN, BETA1, g)
+    v = _remember(system, "v", theta, _MEAN_SQUARE, BETA2, g)
+    mhat = system.write(state("mhat", theta).after(), _UNBIASED, m, BETA1, CLOCK.after())
+    vhat = system.write(state("vhat", theta).after(), _UNBIASED, v, BETA2, CLOCK.after())
+    system.write(theta.after(), _DESCEND_SCALED, theta, LR, mhat, vhat, EPS)
 
 
 _RULES = {"sgd": _sgd, "momentum": _momentum, "rmsprop": _rmsprop, "adam": _adam}

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from sympy import Mul, Rational
 
-from derive.equations.equation import Sheet
+from derive.equations.equation import System
 from derive.equations.form import Form
 from derive.equations.functions import Expr
 from derive.equations.layers import Layer
@@ -18,7 +18,7 @@ def _blend(*scale: Expr) -> Form:
     return Form.written(2, lambda old, new: (1 - NEW) * old + Mul(NEW, *scale, new))
 
 
-def update_statistics(sheet: Sheet, layers: Sequence[Layer], samples: int) -> dict[int, list[Variable]]:
+def update_statistics(system: System, layers: Sequence[Layer], samples: int) -> dict[int, list[Variable]]:
     """For each layer that keeps them, by its number: their new values."""
     updated: dict[int, list[Variable]] = {}
     for layer in (layer for layer in layers if "batch_mean" in layer.inner):
@@ -29,6 +29,6 @@ def update_statistics(sheet: Sheet, layers: Sequence[Layer], samples: int) -> di
         for name, form in forms.items():
             for of_batch in layer.inner[f"batch_{name}"]:
                 running = of_batch._replace(role=f"running_{name}")
-                sheet.givens[running] = Fraction(name == "variance")
-                updated[layer.number].append(sheet.write(running.after(), form, running, of_batch))
+                system.givens[running] = Fraction(name == "variance")
+                updated[layer.number].append(system.write(running.after(), form, running, of_batch))
     return updated

@@ -11,7 +11,7 @@ from derive.config.model import Style
 from derive.equations.expansion import whole_of
 from derive.equations.network import Sample
 from derive.equations.variable import Variable
-from derive.explain.plain import Worked
+from derive.explain.plain import PlainLine
 from derive.maths import tree
 from derive.maths.tree import ABOUT, EQUAL, Row
 from derive.values.wholes import place_of
@@ -50,9 +50,9 @@ class Ids(ArraySymbols):
         row = _by_id(self._sample.gradient(whole) if name.is_gradient else whole, ",".join(indices))
         return Piece(row, Binding.WHOLE, None in at)
 
-    def line(self, name: Named, formula: Array) -> Worked:
+    def line(self, name: Named, formula: Array) -> PlainLine:
         left, right = self.equation(name, formula)
-        return Worked(_bare(left), [f"= {_bare(right)}"])
+        return PlainLine(_bare(left), [f"= {_bare(right)}"])
 
 
 def _bare(row: Row) -> str:
@@ -62,23 +62,23 @@ def _bare(row: Row) -> str:
     return in_text(row)
 
 
-def formulas_of(whole: Whole) -> list[Worked]:
+def formulas_of(whole: Whole) -> list[PlainLine]:
     if whole.sample:
         ids = Ids(whole.working, whole.sample)
         return [ids.line(name, formula) for name, formula in whole.formulas]
     formula = whole.entrywise_formula(_by_id)
-    return [Worked(whole.id, [f"= {_bare(formula)}"])] if formula else []
+    return [PlainLine(whole.id, [f"= {_bare(formula)}"])] if formula else []
 
 
 class Use(NamedTuple):
     """A formula that an array stands in, and what that adds to its gradient."""
 
-    formula: Worked
-    term: Worked
+    formula: PlainLine
+    term: PlainLine
 
 
 class Shorter(NamedTuple):
-    line: Worked
+    line: PlainLine
     sums_to_one: list[str]  # its condition
 
 
@@ -91,7 +91,7 @@ class ArrayExplanation:
         self.entry = whole.entries[0].id if whole.entries else ""
 
     @property
-    def lines(self) -> list[Worked]:
+    def lines(self) -> list[PlainLine]:
         """Formula, numbers put in and result: in one line, unless it is worked by rows or has channels."""
         whole, formulas = self._whole, formulas_of(self._whole)
         results = [self._result(block) for block in whole.blocks[:MOST]]
@@ -100,7 +100,7 @@ class ArrayExplanation:
             if whole.lines and (line := whole.lines[0]).arithmetic:
                 stages += [f"{stage.relation.text} {in_text(stage.maths)}" for stage in line.arithmetic]
                 result = line.result.relation.text + result[1:]
-            return [Worked(whole.id, [*stages, result])]
+            return [PlainLine(whole.id, [*stages, result])]
         return [*formulas[:MOST], *results]
 
     @property
@@ -109,7 +109,7 @@ class ArrayExplanation:
         sides = whole.blocks[0].shape if whole.blocks else ()
         return max([len(whole.formulas), len(whole.blocks), *sides]) > MOST
 
-    def _result(self, block: Block) -> Worked:
+    def _result(self, block: Block) -> PlainLine:
         working, first = self._working, block.entries[0]
         spell = working.shown if first in working.derivation.equations else working.numeral
         numerals = {entry: spell(entry) for entry in block.entries}
@@ -117,7 +117,7 @@ class ArrayExplanation:
         table = [[numerals[v].text if v else in_text(block.blank) for v in row] for row in block.rows]
         channel = [*map(str, place_of(first)[:-2])]
         name = _bare(_by_id(self.asked, ",".join([*channel, ":", ":"]) if channel else ""))
-        return Worked(name, [f"{(EQUAL if exact else ABOUT).text} {_grid(table)}"])
+        return PlainLine(name, [f"{(EQUAL if exact else ABOUT).text} {_grid(table)}"])
 
     @property
     def _gradients(self) -> list[Gradient]:

@@ -8,7 +8,7 @@ from gmpy2 import mpq
 from derive.equations.form import total
 from derive.equations.variable import Variable
 from derive.explain.paths import MOST, Group, Paths, product_of, sum_of
-from derive.explain.plain import Plain, Worked
+from derive.explain.plain import Plain, PlainLine
 from derive.values.arithmetic import Number, Undefined
 from derive.values.rounding import rounded, significant
 from derive.working.as_typed import on_this_side, spelt_out
@@ -36,7 +36,7 @@ class Explanation:
         )
 
     @property
-    def line(self) -> Worked:
+    def line(self) -> PlainLine:
         return self._plain.line(self.asked)
 
     @property
@@ -92,7 +92,7 @@ class Explanation:
         return Operand(value, self.paths.named(variable) in self._derivation.givens)
 
     @property
-    def factors(self) -> list[Worked]:
+    def factors(self) -> list[PlainLine]:
         """Each factor of the products, once."""
         lines = []
         for factor in dict.fromkeys(factor for group in self._shown for factor in group.factors):
@@ -109,7 +109,7 @@ class Explanation:
                 formula = self._plain.formula(equation, self.paths.named)
                 stages = formula + stages
                 aside = self._choice(factor) if equation.operands and not formula else ""
-            lines.append(Worked(self.paths.named(factor).id, stages, aside))
+            lines.append(PlainLine(self.paths.named(factor).id, stages, aside))
         return lines
 
     def _choice(self, factor: Variable) -> str:
@@ -140,15 +140,15 @@ class Explanation:
         return [self._plain.stated(Operand(self._terms[-1]))]
 
     @property
-    def sum(self) -> Worked:
+    def sum(self) -> PlainLine:
         terms, value = self._terms, sum_of(self._terms)
         stages = self._plain.arithmetic(total(len(terms)).expr, list(map(Operand, terms)), value)
-        return Worked(self.gradient.id, stages, self._working.exact(value))
+        return PlainLine(self.gradient.id, stages, self._working.exact(value))
 
     @property
     def carried(self) -> str:
         """With stepwise rounding, the handbook's gradient, if rounding on the way has made it another."""
-        if not self._derivation.settle or self.gradient not in self._derivation.values:
+        if not self._derivation.rounder or self.gradient not in self._derivation.values:
             return ""
         shown = self._working.shown(self.gradient)
         return "" if shown == rounded(sum_of(self._terms), self._working.config.decimals) else shown.text

@@ -110,13 +110,13 @@ class Paths:
     def _run(self, equations: list[Equation], known: Values) -> Values:
         derivation = self._derivation
 
-        def settle(variable: Variable, value: Number) -> Number:
+        def rounder(variable: Variable, value: Number) -> Number:
             has_line = variable in derivation.equations
-            return derivation.settle(variable, value) if derivation.settle and has_line else value
+            return derivation.rounder(variable, value) if derivation.rounder and has_line else value
 
         # 1 − σ(z) needs all the digits that σ(z) was worked to.
         bits = max(getattr(value, "precision", BITS) for value in known.values())
-        return Program(equations)(known, settle, max(bits, BITS))
+        return Program(equations)(known, rounder, max(bits, BITS))
 
     @cached_property
     def groups(self) -> list[Group]:

@@ -18,7 +18,7 @@ from derive.working.notation import FUNCTIONS
 from derive.working.printers import Python, shortened, term_count
 
 
-class Worked(NamedTuple):
+class PlainLine(NamedTuple):
     name: str
     stages: list[str]  # each opens with = or ≈
     exact: str = ""
@@ -40,15 +40,15 @@ class Plain:
         numeral = self._working.calculator.numeral(operand)
         return f"{relation(operand.value, numeral.value).text} {numeral.text}"
 
-    def line(self, variable: Variable) -> Worked:
+    def line(self, variable: Variable) -> PlainLine:
         line, exact = self._working.line(variable), self._working.exact(self._derivation[variable])
         in_numbers = _in_numbers([*line.arithmetic, line.result])
         equation = self._derivation.equations.get(variable)
         if equation is None:
-            return Worked(variable.id, in_numbers, "" if line.result.relation == EQUAL else exact)
+            return PlainLine(variable.id, in_numbers, "" if line.result.relation == EQUAL else exact)
         formulas = dict.fromkeys([*self._in_partials(equation), *self.formula(equation)])
         formulas.pop(f"= {variable.id}", None)
-        return Worked(variable.id, [*formulas, *in_numbers], exact)
+        return PlainLine(variable.id, [*formulas, *in_numbers], exact)
 
     def arithmetic(self, expr: Expr, operands: list[Operand], value: Number) -> list[str]:
         stages, result = self._working.arithmetic(expr, operands, value)

@@ -25,7 +25,7 @@ class Outcome(Topic):
 
     def _movement(self, parameter: Variable) -> Number:
         """Only its sign counts. A true change may be below the last digit, so the gradient tells."""
-        if self.derivation.settle:
+        if self.derivation.rounder:
             return self.derivation[state("change", parameter)]
         return -self.derivation[self.gradient(parameter)]
 
@@ -80,7 +80,7 @@ class Outcome(Topic):
             return None
         if self._rates.gentler:
             return "too_long"
-        on_kink = self.derivation.check.kinks and not self.derivation.settle
+        on_kink = self.derivation.check.kinks and not self.derivation.rounder
         return "kink" if self.kind == "rose" and on_kink else None
 
     def _approach(self, error: Variable) -> str:

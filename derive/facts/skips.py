@@ -94,7 +94,9 @@ class Skips(Topic):
         layers = tuple(replace(layer, residual=None) for layer in self.config.layers)
         plain = Network(replace(self.config, layers=layers))
         try:
-            return Program([*plain.forward, *plain.backward])(givens(plain), self.derivation.settler(plain))
+            return Program([*plain.forward, *plain.backward])(
+                givens(plain), self.derivation.stepwise_rounder(plain)
+            )
         except Undefined:
             return None
 

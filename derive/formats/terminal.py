@@ -8,7 +8,7 @@ from derive.document.templates import templates_in
 from derive.equations.variable import Variable
 from derive.explain.arrays import MOST, ArrayExplanation
 from derive.explain.explanation import Explanation, counted
-from derive.explain.plain import Worked
+from derive.explain.plain import PlainLine
 from derive.working.lines import Working
 from derive.working.whole import Whole
 
@@ -33,12 +33,12 @@ def _filled(template: str, it: object, language: str, width: int) -> str:
         return _wrapped(text, indent, width)
 
     context: dict[str, Any] = {"it": it, "counted": counted, "wrapped": wrapped, "most": MOST}
-    context["worked"] = lambda *parts: laid_out(Worked(*parts), width, "  ")
+    context["worked"] = lambda *parts: laid_out(PlainLine(*parts), width, "  ")
     say = words(language, **context)
     return templates_in().fill(template, context | {"say": say}).rstrip()
 
 
-def laid_out(line: Worked, width: int = WIDTH, indent: str = "") -> str:
+def laid_out(line: PlainLine, width: int = WIDTH, indent: str = "") -> str:
     """On one row if it fits, else a stage to a row."""
     aside = f"   ({line.exact})" if line.exact else ""
     head = indent + line.name + " "

@@ -8,7 +8,7 @@ from pathlib import Path
 from derive.config.fields import lookup, noting
 from derive.homework.claims import Ambiguous, Claim, asks_formula, decimal_marks, is_blank, read_claim
 from derive.homework.damage import check_answer, check_label
-from derive.homework.table import Cell, Row, Table, read_tables
+from derive.homework.table import AnswerTable, Cell, Row, read_tables
 from derive.refusal import Fault, Refusal, quoted
 
 COLUMNS = {
@@ -90,7 +90,7 @@ class ClassAnswers:
 
     def __init__(
         self,
-        tables: list[Table],
+        tables: list[AnswerTable],
         asked: Sequence[str],
         variants: int,
         find: Callable[[Cell], str],
@@ -117,7 +117,7 @@ class ClassAnswers:
                 self.remarks.append(self._first[student.id, ""].fault(remark))
         self.remarks += lacking(asked, {name for _, name in self._first}, source)
 
-    def _read(self, table: Table) -> None:
+    def _read(self, table: AnswerTable) -> None:
         at = _columns(table.header)
         self._faults += _untidy(table)
         by_answer = {"id", "value"} <= at.keys()
@@ -200,7 +200,7 @@ def _looks_like_id(text: str) -> bool:
     return bool(re.fullmatch(r"(?i)L|\S*(\[[\d, ]+\]|/[d∂]|@\d)\S*", text))
 
 
-def _untidy(table: Table) -> Iterator[Fault]:
+def _untidy(table: AnswerTable) -> Iterator[Fault]:
     """Columns named twice, and cells under no name, which mean that a row has slipped."""
     at = _columns(table.header)
     for cell in table.header:
@@ -217,7 +217,7 @@ def _marks(cells: Iterable[Cell]) -> set[str]:
     return decimal_marks(cell.text for cell in cells if cell.kind == "text")
 
 
-def _usual_marks(table: Table) -> set[str]:
+def _usual_marks(table: AnswerTable) -> set[str]:
     return {","} if table.delimiter == ";" else set()
 
 

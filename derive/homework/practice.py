@@ -8,7 +8,7 @@ from sympy import Piecewise
 
 from derive.config.write import config_text
 from derive.equations.form import POSITION, slots
-from derive.equations.functions import Expr, Named
+from derive.equations.functions import Expr, NamedFunction
 from derive.equations.variable import Variable
 from derive.formats import html
 from derive.homework.pages import Problem, setting_words, words
@@ -104,6 +104,6 @@ def _tree(expr: Expr) -> Any:
         (chosen, test), (otherwise, _) = expr.args
         return ["choose", *map(_tree, (test.gts, test.lts, chosen, otherwise))]
     parts = list(map(_tree, expr.args))
-    if isinstance(expr, Named):
+    if isinstance(expr, NamedFunction):
         return ["apply", _tree(expr.formula(*slots(len(parts)))), *parts]
     return [type(expr).__name__, *parts]

@@ -8,7 +8,7 @@ from derive.config.document import Node
 from derive.config.fields import Text, lookup, noting
 from derive.homework.damage import check_label
 from derive.homework.folder import MOST_VARIANTS, Seat
-from derive.homework.table import Cell, Row, Table, read_tables
+from derive.homework.table import AnswerTable, Cell, Row, read_tables
 from derive.refusal import Fault, Refusal, quoted
 
 COLUMNS = {
@@ -61,7 +61,7 @@ def _columns(header: Row) -> dict[str, int]:
     return {name: cell.column for name, cell in named if name}
 
 
-def _people(table: Table) -> list[tuple[Cell, Cell]]:
+def _people(table: AnswerTable) -> list[tuple[Cell, Cell]]:
     """Each student's number and name. Without numbers, the name stands for both."""
     rows = [row for row in table.rows if row[0].text not in NOT_STUDENTS]
     at = {name: i for name, i in _columns(table.header).items() if any(row[i].text for row in rows)}

@@ -9,7 +9,7 @@ from sympy import Function
 
 from derive.equations.activations import ELEMENTWISE
 from derive.equations.form import slots
-from derive.equations.functions import Expr, Named
+from derive.equations.functions import Expr, NamedFunction
 from derive.equations.layers import Layer
 from derive.equations.network import Network, Sample
 from derive.equations.optimizers import settings
@@ -145,7 +145,7 @@ class Rules:
 def _names_within(call: Expr) -> Iterator[str]:
     """A function, and those that its definition calls, as SiLU's calls σ."""
     yield type(call).__name__
-    if isinstance(call, Named) and type(call).__name__ in ELEMENTWISE:
+    if isinstance(call, NamedFunction) and type(call).__name__ in ELEMENTWISE:
         for inner in call.formula(*slots(1)).atoms(Function):
             yield from _names_within(inner)
 

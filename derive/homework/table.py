@@ -49,13 +49,15 @@ class Cell(NamedTuple):
 Row = list[Cell]
 
 
-class Table(NamedTuple):
+class AnswerTable(NamedTuple):
     header: Row
     rows: list[Row]  # none is empty, and none is shorter than the header
     delimiter: str = ""
 
 
-def read_tables(path: Path, is_header: Callable[[Row], bool], encoding: str | None = None) -> list[Table]:
+def read_tables(
+    path: Path, is_header: Callable[[Row], bool], encoding: str | None = None
+) -> list[AnswerTable]:
     """The table in a CSV file, or in each sheet of a workbook. A title above it is passed over."""
     data = _read(path)
     if data.startswith(b"PK\3\4"):
@@ -94,7 +96,7 @@ def _refusal(source: str, message: str) -> Refusal:
     return Refusal(Fault(source, 0, message))
 
 
-def _table(rows: Iterator[Row], is_header: Callable[[Row], bool], delimiter: str = "") -> list[Table]:
+def _table(rows: Iterator[Row], is_header: Callable[[Row], bool], delimiter: str = "") -> list[AnswerTable]:
     filled = (row for row in rows if any(cell.text.strip("`-=_") for cell in row))
     header = next(filter(is_header, filled), None)
     if not header:
@@ -104,7 +106,7 @@ def _table(rows: Iterator[Row], is_header: Callable[[Row], bool], delimiter: str
         for row in filled
         if [cell.text for cell in row] != [cell.text for cell in header]
     ]
-    return [Table(header, body, delimiter)]
+    return [AnswerTable(header, body, delimiter)]
 
 
 def _records(text: str, source: str, delimiter: str) -> Iterator[Row]:

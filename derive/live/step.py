@@ -22,7 +22,7 @@ def next_weights(derivation: Derivation) -> dict[Variable, Numeral]:
         weights = {theta: _carried(derivation, theta, least) for theta in moved}
         givens = derivation.givens | {theta: numeral.value for theta, numeral in weights.items()}
         with suppress(Undefined):
-            if rounded(forward(givens, derivation.settle)[network.objective], decimals) == promised:
+            if rounded(forward(givens, derivation.rounder)[network.objective], decimals) == promised:
                 break
     return weights
 

@@ -18,7 +18,7 @@ from derive.equations.network import Network
 from derive.equations.variable import LR, Variable
 from derive.refusal import Fault, Refusal, quoted
 from derive.values.arithmetic import Number, Undefined
-from derive.values.program import Program, Settle, Values, needed_for
+from derive.values.program import Program, Rounder, Values, needed_for
 from derive.values.rounding import rounded
 from derive.values.training import Progress, Training, train
 from derive.values.verify import verify
@@ -36,7 +36,7 @@ class Derivation:
             raise refusal
         config, network = self.config, self.network
         if config.steps > 1:
-            self.training = train(network, self.givens, self.settle, progress)
+            self.training = train(network, self.givens, self.rounder, progress)
         else:
             self.training = Training([self[network.objective], self[network.objective.after()]])
         self._record(self.training)
@@ -44,11 +44,11 @@ class Derivation:
     def _work_out(self) -> None:
         self.network = network = Network(self.config)
         self.givens = givens(network)
-        self.settle = self.settler(network)
+        self.rounder = self.stepwise_rounder(network)
         program = Program(network.equations, runs=self.config.steps)
         self.unrounded = self.givens | program.lossless(self.givens)
         self.check = verify(network, self.unrounded)
-        self.values = self.givens | program(self.givens, self.settle) if self.settle else self.unrounded
+        self.values = self.givens | program(self.givens, self.rounder) if self.rounder else self.unrounded
 
     def _undefined(self, error: Undefined) -> str:
         culprit = error.variable
@@ -61,7 +61,7 @@ class Derivation:
             return f"no seeded numbers give every formula a value.{where} {cure}"
         cure = "a smaller 'lr'" if error.variable and error.variable.step else "other numbers"
         where = typed and f"in the formula {quoted(typed)}, "
-        return f"{where}{error}. Try {cure}" + ", or more 'decimals'" * bool(self.settle) + "."
+        return f"{where}{error}. Try {cure}" + ", or more 'decimals'" * bool(self.rounder) + "."
 
     def __getitem__(self, variable: Variable) -> Number:
         return self.values[variable]
@@ -93,7 +93,7 @@ class Derivation:
             spellings[name.casefold()].add(variable)
         return spellings
 
-    def settler(self, network: Network) -> Settle | None:
+    def stepwise_rounder(self, network: Network) -> Rounder | None:
         """With stepwise rounding, each result is carried on as it is printed."""
         decimals = self.config.decimals
         if self.config.rounding == "exact":
@@ -103,7 +103,7 @@ class Derivation:
 
     def rounded_otherwise(self) -> "Derivation":
         """With stepwise rounding if this is exact, and the other way round."""
-        return Derivation(replace(self.config, rounding="exact" if self.settle else "stepwise"))
+        return Derivation(replace(self.config, rounding="exact" if self.rounder else "stepwise"))
 
     @cached_property
     def equations(self) -> dict[Variable, Equation]:
@@ -124,7 +124,7 @@ class Derivation:
         if LR in program.place:  # A formula graph's objective may use no parameter.
             inputs[program.place[LR]] = lr
         try:
-            return program.run(inputs, self.settle)[-1]
+            return program.run(inputs, self.rounder)[-1]
         except Undefined:
             return None
 

@@ -11,7 +11,7 @@ from sympy import Piecewise
 
 from derive.equations.equation import Equation
 from derive.equations.form import POSITION, slots
-from derive.equations.functions import Expr, Named
+from derive.equations.functions import Expr, NamedFunction
 from derive.equations.variable import Variable
 from derive.values.arithmetic import (
     BITS,
@@ -28,7 +28,7 @@ from derive.values.arithmetic import (
 
 Values = dict[Variable, Number]
 Function = Callable[[Sequence[Number]], Any]
-Settle = Callable[[Variable, Number], Number]
+Rounder = Callable[[Variable, Number], Number]
 
 USUAL_DIGITS = 10_000  # the most for the working, unless the program is so small that it can afford more
 AFFORDED = 8_000_000  # digits × operands × runs
@@ -57,7 +57,7 @@ def compiled(expr: Expr, arithmetic: Arithmetic = TRUE) -> Function:
     combine: Function
     if expr.is_Add or expr.is_Mul:
         combine = arithmetic.total if expr.is_Add else prod  # type: ignore[assignment]
-    elif isinstance(expr, Named):
+    elif isinstance(expr, NamedFunction):
         combine = compiled(expr.formula(*slots(len(parts))), arithmetic)
     else:
         function = arithmetic.power if expr.is_Pow else getattr(arithmetic, type(expr).__name__, _unreal)
@@ -84,10 +84,10 @@ class Program:
         self._most_digits = min(MOST_DIGITS, max(USUAL_DIGITS, round(AFFORDED // (work or 1), -3)))
 
     def __call__(
-        self, givens: Mapping[Variable, Number], settle: Settle | None = None, bits: int = BITS
+        self, givens: Mapping[Variable, Number], rounder: Rounder | None = None, bits: int = BITS
     ) -> Values:
-        """Every value. `settle` may replace each result before it is carried on, as rounding does."""
-        return dict(zip(self.place, self.run([givens[v] for v in self.inputs], settle, bits), strict=True))
+        """Every value. `rounder` may replace each result before it is carried on, as rounding does."""
+        return dict(zip(self.place, self.run([givens[v] for v in self.inputs], rounder, bits), strict=True))
 
     def lossless(self, givens: Mapping[Variable, Number]) -> Values:
         """Every value, with digits enough that a small one is never lost beside a large one."""
@@ -99,18 +99,18 @@ class Program:
                 return values
             bits = granted(needed, BITS + 2 * apart, self._most_digits)
 
-    def run(self, inputs: list[Number], settle: Settle | None = None, bits: int = BITS) -> list[Number]:
+    def run(self, inputs: list[Number], rounder: Rounder | None = None, bits: int = BITS) -> list[Number]:
         """The same, by position in `place`, for loops that can't afford a dict."""
-        return precisely(partial(self.once, inputs, settle), bits, self._most_digits)
+        return precisely(partial(self.once, inputs, rounder), bits, self._most_digits)
 
-    def once(self, inputs: list[Number], settle: Settle | None = None) -> list[Number]:
+    def once(self, inputs: list[Number], rounder: Rounder | None = None) -> list[Number]:
         values = inputs.copy()
         for variable, function, places in self._steps:
             try:
                 value = kept(function([values[place] for place in places]))
             except Undefined as error:
                 raise Undefined(f"{variable.id} can't be computed: {error}", variable) from None
-            values.append(settle(variable, value) if settle else value)
+            values.append(rounder(variable, value) if rounder else value)
         return values
 
 

@@ -13,7 +13,7 @@ from derive.refusal import Fault, Refusal, quoted
 from derive.values.arithmetic import Number, Undefined
 from derive.values.derivation import Derivation, compact
 from derive.values.links import Links
-from derive.values.program import Program, Settle, Values, needed_for
+from derive.values.program import Program, Rounder, Values, needed_for
 from derive.values.training import Trainer
 
 FOLLOWED = 3  # updates that somebody may work by hand, so that marking follows each of their equations
@@ -83,7 +83,7 @@ class Reach:
             equations = self._from_the_start(early)
             program = Program(equations)
             unrounded = program(base.unrounded)
-            values = program(base.values, self._settle) if base.settle else dict(unrounded)
+            values = program(base.values, self._rounder) if base.rounder else dict(unrounded)
             for variable in sorted(set(wanted) - values.keys() - base.values.keys(), key=self._pass_of):
                 values[variable] = self._alone(variable)[1][variable]
         return Extended(self, variables, equations, values, unrounded)
@@ -97,7 +97,7 @@ class Reach:
         count = self._pass_of(variable)
         equations = needed_for(variables, self._pass(count, self._all))
         start = self.derivation.givens | self._start(count)
-        values = Program(equations)(start, self._settle)
+        values = Program(equations)(start, self._rounder)
         return equations, start | values | self._start(variable.step)
 
     def _from_the_start(self, variables: Sequence[Variable]) -> list[Equation]:
@@ -140,20 +140,20 @@ class Reach:
 
     @cached_property
     def _trainer(self) -> Trainer:
-        return Trainer(self._network, self.derivation.givens, self.derivation.settle)
+        return Trainer(self._network, self.derivation.givens, self.derivation.rounder)
 
     @property
-    def _settle(self) -> Settle | None:
+    def _rounder(self) -> Rounder | None:
         """Stepwise rounding rounds the handbook's lines, in any step, and nothing else."""
-        settle, unprinted = self.derivation.settle, self._links.equations
-        if not settle:
+        rounder, unprinted = self.derivation.rounder, self._links.equations
+        if not rounder:
             return None
 
-        def settled(variable: Variable, value: Number) -> Number:
+        def replaced(variable: Variable, value: Number) -> Number:
             first = variable.after(-self._pass_of(variable))
-            return value if first in unprinted else settle(first, value)
+            return value if first in unprinted else rounder(first, value)
 
-        return settled
+        return replaced
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -176,7 +176,7 @@ class Extended(Derivation):
         unrounded: Values | None = None,
     ) -> None:
         self._base, self._asked = (base := reach.derivation), asked
-        self.config, self.givens, self.settle = base.config, base.givens, base.settle
+        self.config, self.givens, self.rounder = base.config, base.givens, base.rounder
         self.check, self.training = base.check, base.training
         self.network = copy(base.network)
         fresh = [equation for equation in equations if equation.variable not in base.equations]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from derive.equations.network import Network
 from derive.values.arithmetic import Number, Undefined
-from derive.values.program import Program, Settle, Values, needed_for
+from derive.values.program import Program, Rounder, Values, needed_for
 
 Progress = Callable[[range], Iterable[int]]
 
@@ -27,8 +27,8 @@ class Training:
 class Trainer:
     """Runs the step again and again. Its inputs are kept as a list, since a dict would slow the loop."""
 
-    def __init__(self, network: Network, givens: Values, settle: Settle | None) -> None:
-        self._carried, self._settle = network.carried, settle
+    def __init__(self, network: Network, givens: Values, rounder: Rounder | None) -> None:
+        self._carried, self._rounder = network.carried, rounder
         wanted = [network.objective, *(variable.after() for variable in network.carried)]
         self.step = step = Program(needed_for(wanted, network.step), runs=network.config.steps)
         self._loss = step.place[network.objective]
@@ -38,7 +38,7 @@ class Trainer:
 
     def advance(self, inputs: list[Number]) -> tuple[Number, list[Number]]:
         """One step's loss, and the next step's inputs."""
-        values, following = self.step.run(inputs, self._settle), inputs.copy()
+        values, following = self.step.run(inputs, self._rounder), inputs.copy()
         for old, new in self._handed_on:
             following[old] = values[new]
         return values[self._loss], following
@@ -65,8 +65,8 @@ class Trainer:
         return {variable: inputs[self.step.place[variable]] for variable in self._carried}
 
 
-def train(network: Network, givens: Values, settle: Settle | None, progress: Progress) -> Training:
-    trainer, training = Trainer(network, givens, settle), Training()
+def train(network: Network, givens: Values, rounder: Rounder | None, progress: Progress) -> Training:
+    trainer, training = Trainer(network, givens, rounder), Training()
     step, inputs = trainer.step, trainer.first
     reached = inputs
     for _ in progress(range(network.config.steps + 1)):
@@ -81,5 +81,5 @@ def train(network: Network, givens: Values, settle: Settle | None, progress: Pro
             training.diverged = True
             break
     end = givens | dict(zip(step.inputs, reached, strict=True))
-    training.last = end | Program(network.forward)(end, settle)
+    training.last = end | Program(network.forward)(end, rounder)
     return training

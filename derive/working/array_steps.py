@@ -16,7 +16,7 @@ from derive.working.whole import Whole
 ENTRIES = 2  # of each array, worked as scalars
 
 
-class Step(NamedTuple):
+class GradientStep(NamedTuple):
     name: Row
     uses: list[Row]  # the formulas that it stands in
     arriving: list[Row]  # their gradients, but for the objective's own
@@ -101,28 +101,28 @@ class ArraySteps:
         return [(self._forms.lines(name, formula), self._few(name)) for name, formula, *_ in self.definitions]
 
     @cached_property
-    def _backward(self) -> list[tuple[Named, Step]]:
+    def _backward(self) -> list[tuple[Named, GradientStep]]:
         explained: set[str] = set()
         shown = (gradient for gradient in self._arrays.gradients.values() if _is_shown(gradient.subject))
         in_order = sorted(shown, key=lambda gradient: self._is_fixed(gradient.subject.whole))
         return [(gradient.subject.whole, self._step(gradient, explained)) for gradient in in_order]
 
     @property
-    def through_formulas(self) -> list[Step]:
+    def through_formulas(self) -> list[GradientStep]:
         return [step for subject, step in self._backward if subject not in self._network.given_arrays]
 
     @property
-    def to_givens(self) -> list[Step]:
+    def to_givens(self) -> list[GradientStep]:
         return [step for subject, step in self._backward if subject in self._network.given_arrays]
 
-    def _step(self, gradient: Gradient, explained: set[str]) -> Step:
+    def _step(self, gradient: Gradient, explained: set[str]) -> GradientStep:
         subject, paths = gradient.subject, gradient.paths
         users = list(dict.fromkeys(path.user for path in paths))[:MOST_SLABS]
         rules = [
             rule for rule in dict.fromkeys(r for path in paths for r in path.rules) if rule not in explained
         ]
         explained.update(rules)
-        return Step(
+        return GradientStep(
             self._symbols.name(subject),
             [joined(EQUAL, self._symbols.equation(user.name, user.formula)) for user in users],
             [

@@ -6,7 +6,7 @@ from functools import cache
 from sympy import Integer, Piecewise, evaluate, sign
 
 from derive.equations.form import tidy
-from derive.equations.functions import Expr, Named, larger, sigmoid
+from derive.equations.functions import Expr, NamedFunction, larger, sigmoid
 from derive.values.arithmetic import Number, precisely
 from derive.values.program import compiled
 
@@ -14,10 +14,12 @@ from derive.values.program import compiled
 @cache
 def spelt_out(expr: Expr, outermost: bool = True) -> Expr:
     """A named function is typed in by its formula: max(0, z) for ReLU(z). An inner σ keeps its name."""
-    if not expr.has(Named):
+    if not expr.has(NamedFunction):
         return expr
     with evaluate(False):
-        if isinstance(expr, Named) and not isinstance(expr, larger if outermost else (larger, sigmoid)):
+        if isinstance(expr, NamedFunction) and not isinstance(
+            expr, larger if outermost else (larger, sigmoid)
+        ):
             return spelt_out(expr.formula(*expr.args), False)
         return expr.func(*(spelt_out(part, False) for part in expr.args))
 

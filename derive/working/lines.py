@@ -110,7 +110,7 @@ class Working:
         expr, exact = self.in_force(equation), self.exact(value)
         formulas = dict.fromkeys(formula for formula in self._formulas(equation, expr) if formula != symbol)
         operands = [self.operand(operand) for operand in equation.operands]
-        if self.derivation.settle:
+        if self.derivation.rounder:
             value = worked_out(equation.form.expr, [operand.value for operand in operands])
         workable = not (equation.form.is_constant or self._too_long(expr))
         typed_in = spelt_out(expr) if workable else None

@@ -31,16 +31,18 @@ class Gated:
         values = getattr(self.layer.spec, key) or (Fraction(0),) * self._units
         return self.layer.given(role, (self._units,), [values] * self.layer.samples)
 
-    def steps(self) -> Iterator["Step"]:
+    def steps(self) -> Iterator["TimeStep"]:
         for now, before in self.layer.time_steps():
-            yield Step(self, now, before, self.layer.activations.row(before) if before else self._first_state)
+            yield TimeStep(
+                self, now, before, self.layer.activations.row(before) if before else self._first_state
+            )
 
     def hand_on(self) -> None:
         states = self.layer.activations
         self.layer.hand_on(states if self.layer.spec.output == "all" else states.row(int(self._length)))
 
 
-class Step(NamedTuple):
+class TimeStep(NamedTuple):
     gated: Gated
     now: Time
     before: Time | None

@@ -7,13 +7,13 @@ from derive.homework.answers import ClassAnswers, Student, is_class_header
 from derive.homework.returns import canvas, forms, moodle
 from derive.homework.returns.attempts import Expected, Returned, last_attempts
 from derive.homework.returns.saved import LITTER, SavedFile, read_saved, saved_files
-from derive.homework.table import Row, Table, read_tables
+from derive.homework.table import AnswerTable, Row, read_tables
 from derive.refusal import Fault, Refusal, quoted
 
 PLATFORMS = (canvas, moodle, forms)  # Each has `is_export` and `attempts`.
 
 
-def open_answers(path: Path, encoding: str | None = None) -> tuple[list[Table], list[SavedFile]]:
+def open_answers(path: Path, encoding: str | None = None) -> tuple[list[AnswerTable], list[SavedFile]]:
     """All that can be read, and refused, before the exercise is worked out."""
     reports = _reports_in(path)
     if not reports and (files := saved_files(path)):
@@ -28,21 +28,21 @@ def _reports_in(folder: Path) -> list[Path]:
     return paths if all(path.suffix.lower() in (".csv", ".xlsx") for path in paths) else []
 
 
-def _tables(path: Path, encoding: str | None) -> list[Table]:
+def _tables(path: Path, encoding: str | None) -> list[AnswerTable]:
     if tables := read_tables(path, _is_header, encoding):
         return tables
     cure = "Start the table with student, variant and each id, as in the exercise's answers.csv."
     raise Refusal(Fault(str(path), 0, f"no row names the columns. {cure}"))
 
 
-def read_answers(tables: list[Table], files: list[SavedFile], expected: Expected) -> Returned:
+def read_answers(tables: list[AnswerTable], files: list[SavedFile], expected: Expected) -> Returned:
     returned = read_saved(files, expected) if files else _read_tables(tables, expected)
     source = str(files[0].within) if files else tables[0].header[0].source
     returned.remarks.extend(Fault(source, 0, said) for said in _against_roster(returned.students, expected))
     return returned
 
 
-def _read_tables(tables: list[Table], expected: Expected) -> Returned:
+def _read_tables(tables: list[AnswerTable], expected: Expected) -> Returned:
     platforms = [next((one for one in PLATFORMS if one.is_export(table)), None) for table in tables]
     if not any(platforms):
         typed = ClassAnswers(tables, expected.asked, expected.variants, expected.find, expected.roster)
@@ -67,4 +67,4 @@ def _against_roster(students: list[Student], expected: Expected) -> Iterator[str
 
 
 def _is_header(row: Row) -> bool:
-    return is_class_header(row) or any(platform.is_export(Table(row, [])) for platform in PLATFORMS)
+    return is_class_header(row) or any(platform.is_export(AnswerTable(row, [])) for platform in PLATFORMS)

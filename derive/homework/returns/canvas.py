@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from derive.homework.returns.attempts import Attempt, Expected, columns_of
 from derive.homework.returns.forms import Questions
-from derive.homework.table import VARIANT_MARK, Cell, Row, Table
+from derive.homework.table import VARIANT_MARK, AnswerTable, Cell, Row
 from derive.refusal import Fault, Refusal, quoted
 
 _COLUMNS = {
@@ -19,11 +19,11 @@ _COLUMNS = {
 _QUESTION = re.compile(r"(?s)\d+: ?(.*)")
 
 
-def is_export(table: Table) -> bool:
+def is_export(table: AnswerTable) -> bool:
     return "submitted" in columns_of(table.header, _COLUMNS) and bool(_questions(table.header))
 
 
-def attempts(table: Table, expected: Expected, remarks: list[Fault]) -> list[Attempt]:
+def attempts(table: AnswerTable, expected: Expected, remarks: list[Fault]) -> list[Attempt]:
     header, at = table.header, columns_of(table.header, _COLUMNS)
     if "id" not in at:
         cause = "the column 'id' is needed, to tell students apart. An anonymous survey has none"

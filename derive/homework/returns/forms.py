@@ -4,7 +4,7 @@ import re
 
 from derive.homework.answers import COLUMNS
 from derive.homework.returns.attempts import Attempt, Expected, columns_of, filled_in, is_nobody
-from derive.homework.table import Cell, Row, Table
+from derive.homework.table import AnswerTable, Cell, Row
 from derive.refusal import Fault, Refusal, quoted
 
 _COLUMNS = {
@@ -32,14 +32,14 @@ _STUDENT = re.compile(r"(?i)^student$|\bstudent[ _-]?(?:id|number|no)\b|\bid num
 _NAME = re.compile(r"(?i)(?:your |full |student )*name\d?|姓名\d?")
 
 
-def is_export(table: Table) -> bool:
+def is_export(table: AnswerTable) -> bool:
     at, own = columns_of(table.header, _COLUMNS), columns_of(table.header, COLUMNS)
     if {"id", "value"} <= own.keys():  # a table of the lecturer's own, with a row for each answer
         return False
     return "timestamp" in at or _counter(table, at) is not None
 
 
-def _counter(table: Table, at: dict[str, int]) -> int | None:
+def _counter(table: AnswerTable, at: dict[str, int]) -> int | None:
     """Microsoft's column ID. With the times deleted, or in another language, it is known by counting up."""
     if "id" not in at or "timestamp" in at:
         return None
@@ -82,7 +82,7 @@ class Questions:
         return variant, {name: row[heading.column] for name, heading in self._columns.items()}
 
 
-def attempts(table: Table, expected: Expected, remarks: list[Fault]) -> list[Attempt]:
+def attempts(table: AnswerTable, expected: Expected, remarks: list[Fault]) -> list[Attempt]:
     header, at = table.header, columns_of(table.header, _COLUMNS)
     asked = [cell for cell in header if cell.text and not _MARKING.fullmatch(cell.text)]
     number = next((cell.column for cell in asked if _STUDENT.search(cell.text)), None)

@@ -8,7 +8,7 @@ from derive.config.fields import lookup
 from derive.homework.answers import COLUMNS, is_class_header, read_variant
 from derive.homework.claims import asks_formula, is_blank
 from derive.homework.returns.attempts import Attempt, Expected, columns_of, filled_in, typed_claim
-from derive.homework.table import VARIANT_MARK, Cell, Row, Table
+from derive.homework.table import VARIANT_MARK, AnswerTable, Cell, Row
 from derive.refusal import Fault, Refusal, quoted
 
 _COLUMNS = {
@@ -30,14 +30,14 @@ NEAR = 0.01  # of a true value: near enough to show which question a column answ
 LEAST_RIGHT = 0.2  # of all the answers: more than chance gives
 
 
-def is_export(table: Table) -> bool:
+def is_export(table: AnswerTable) -> bool:
     header, at = table.header, columns_of(table.header, _COLUMNS)
     if "last name" in at and ("started" in at or _numbered(header, _RESPONSE)):
         return True
     return any(_GRADE.fullmatch(cell.text) for cell in header[4:]) and not is_class_header(header)
 
 
-def attempts(table: Table, expected: Expected, remarks: list[Fault]) -> list[Attempt]:
+def attempts(table: AnswerTable, expected: Expected, remarks: list[Fault]) -> list[Attempt]:
     header, at = table.header, columns_of(table.header, _COLUMNS)
     questions, responses = _numbered(header, _QUESTION), _numbered(header, _RESPONSE)
     renamed = {name: cell.column for cell in header if (name := expected.lookup(cell.text))}
@@ -122,7 +122,7 @@ def _parts(text: str) -> Iterator[str]:
 
 
 def _read_in_order(
-    table: Table, columns: list[int], found: list[Attempt], expected: Expected, remarks: list[Fault]
+    table: AnswerTable, columns: list[int], found: list[Attempt], expected: Expected, remarks: list[Fault]
 ) -> None:
     """Without the questions' text, there is only the order of the responses to go by."""
     header, asked = table.header, expected.asked

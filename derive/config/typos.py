@@ -22,7 +22,7 @@ _HABITS = [
 ]
 
 
-def slip_in(text: str) -> str | None:
+def typo_in(text: str) -> str | None:
     text = text[:500]
     if signs := [sign for sign in FULL_WIDTH if sign in text]:
         swaps = ", ".join(f"{FULL_WIDTH[sign]} for {sign}" for sign in signs)
@@ -30,12 +30,12 @@ def slip_in(text: str) -> str | None:
     return next((cure for pattern, cure in _HABITS if re.search(pattern, text)), None)
 
 
-def typing_slips(text: str, source: str) -> list[Fault]:
-    """Every slip in a file that YAML could not parse. Comments and the user's own text may hold anything."""
+def typos_in(text: str, source: str) -> list[Fault]:
+    """Every typo in a file that YAML could not parse. Comments and the user's own text may hold anything."""
     faults = []
     for number, line in enumerate(text.splitlines()[:20_000], 1):
         code = re.sub(r"(?i)(?:^|\s)#.*|^(?:title|author) *: .*", "", line[:500])
-        if code.strip() and (cure := slip_in(code)):
+        if code.strip() and (cure := typo_in(code)):
             faults.append(Fault(source, number, cure))
             if len(faults) > MOST_FAULTS:
                 break
