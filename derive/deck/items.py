@@ -9,10 +9,10 @@ from derive.deck.sections import Block, Results, Words
 from derive.document.nodes import Cell, Display, Table, Worked
 from derive.document.text import Formula, Text, text_of
 from derive.maths.tree import ABOUT, DOTS, EQUAL, QUAD, Row
+from derive.notation.symbols import Notation
 from derive.typeset.breaks import Part, broken, wrapped
 from derive.typeset.measure import width
 from derive.working.lines import Line, Stage
-from derive.working.notation import Notation
 
 GAP = 0.45  # under each item
 BOXED = Size(1.4, 0.6)  # what the frame of a note adds

@@ -14,12 +14,12 @@ from derive.equations.variable import Variable
 from derive.explain.plain import PlainLine
 from derive.maths import tree
 from derive.maths.tree import ABOUT, EQUAL, Row
+from derive.notation.arrays import ArraySymbols
+from derive.notation.pieces import At, Binding, Piece
+from derive.notation.symbols import Notation
 from derive.values.wholes import place_of
-from derive.working.array_symbols import ArraySymbols
 from derive.working.lines import Working, relation
 from derive.working.matrices import Block
-from derive.working.notation import Notation
-from derive.working.pieces import At, Binding, Piece
 from derive.working.whole import Whole
 
 MOST = 12  # formulas, channels, and a matrix's rows and columns

@@ -10,12 +10,12 @@ from derive.equations.form import slot
 from derive.equations.functions import Expr
 from derive.equations.variable import Variable
 from derive.maths.tree import EQUAL
+from derive.notation.printers import Python, shortened, term_count
+from derive.notation.symbols import FUNCTIONS
 from derive.values.arithmetic import Number
 from derive.working.calculator import Operand
 from derive.working.chain_rule import chain_rule
 from derive.working.lines import MOST_TERMS, Stage, Working, relation
-from derive.working.notation import FUNCTIONS
-from derive.working.printers import Python, shortened, term_count
 
 
 class PlainLine(NamedTuple):

@@ -14,11 +14,11 @@ from derive.figures.looks import ArrayBox, Gate, Look, NumberGrid
 from derive.figures.one_line import on_one_line
 from derive.maths.read import read
 from derive.maths.tree import COMMA, EQUAL, Row, mark, numeral, word
+from derive.notation.arrays import ArraySymbols
+from derive.notation.symbols import FUNCTIONS
 from derive.values.arrays import ArrayValues
-from derive.working.array_symbols import ArraySymbols
 from derive.working.lines import Working
 from derive.working.matrix_forms import extent
-from derive.working.notation import FUNCTIONS
 
 WIDEST = 175  # points, for a box's formula or its numbers
 MOST_ROWS, MOST_COLUMNS = 8, 6  # of an array whose numbers are shown

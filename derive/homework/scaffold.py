@@ -4,9 +4,9 @@ from sympy import Piecewise, sign
 
 from derive.equations.variable import Variable
 from derive.maths.tree import BLANK, EQUAL, Row, bracketed, word
+from derive.notation.printers import Numbers, Place
 from derive.working.as_typed import spelt_out
 from derive.working.lines import Line, Stage, Working
-from derive.working.printers import Numbers, Place
 
 TO_FILL_IN = Stage(EQUAL, (BLANK,))
 

@@ -16,13 +16,13 @@ from derive.equations.formulas import renumbered, term_form
 from derive.equations.variable import Variable
 from derive.maths import tree
 from derive.maths.tree import ABOUT, EQUAL, Row, Token, Value, numeral
+from derive.notation.pieces import Binding, Piece
+from derive.notation.printers import Numbers, Place, Symbols
 from derive.values.arithmetic import Undefined
 from derive.values.arrays import ArrayValues
 from derive.working.calculator import Operand, Sum, worked_out
 from derive.working.lines import Stage, Working, relation
 from derive.working.matrices import ACROSS, MOST_COLUMNS, MOST_ROWS, matrix
-from derive.working.pieces import Binding, Piece
-from derive.working.printers import Numbers, Place, Symbols
 
 
 class PutIn(NamedTuple):

@@ -7,9 +7,9 @@ from derive.equations.form import slot, tidy
 from derive.equations.network import Sample
 from derive.equations.variable import Variable, gradient
 from derive.maths.tree import EQUAL, PRIME, Row, bracketed, joined
+from derive.notation.printers import Place, Symbols
 from derive.working.as_typed import spelt_out
 from derive.working.lines import Working
-from derive.working.printers import Place, Symbols
 
 LONGEST_SLOPE = 8  # operations, in the slope of the lecturer's own activation
 

@@ -19,10 +19,10 @@ from derive.equations.network import Sample
 from derive.equations.optimizers import DESCEND
 from derive.maths import tree
 from derive.maths.tree import EQUAL, Row, joined, mark, numeral, scripted
-from derive.working.array_symbols import ArraySymbols
+from derive.notation.arrays import ArraySymbols
+from derive.notation.printers import Symbols
+from derive.notation.symbols import partial
 from derive.working.lines import Working
-from derive.working.notation import partial
-from derive.working.printers import Symbols
 
 MOST_LAYERS = 6  # in the flow from the input to the loss
 

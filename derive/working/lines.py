@@ -12,6 +12,8 @@ from derive.equations.functions import Expr
 from derive.equations.variable import Variable
 from derive.maths import tree
 from derive.maths.tree import ABOUT, EQUAL, Row, Token, Value
+from derive.notation.printers import Numbers, Python, Symbols, shortened, term_count
+from derive.notation.symbols import Notation
 from derive.values.arithmetic import Number, is_exact
 from derive.values.arrays import ArrayDerivation
 from derive.values.derivation import Derivation
@@ -20,8 +22,6 @@ from derive.values.wholes import Wholes
 from derive.working.as_typed import on_this_side, spelt_out
 from derive.working.calculator import Calculator, Operand, Sum, worked_out
 from derive.working.chain_rule import chain_rule
-from derive.working.notation import Notation
-from derive.working.printers import Numbers, Python, Symbols, shortened, term_count
 
 MOST_TERMS = 64  # a longer sum is printed with an ellipsis, unless the config asks for full detail
 MOST_PATHS = 6  # The numbers of a sum over more paths say more than its symbols do.

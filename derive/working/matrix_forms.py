@@ -12,12 +12,12 @@ from derive.equations.network import Sample
 from derive.equations.variable import Variable, slope
 from derive.maths import tree
 from derive.maths.tree import EQUAL, Row, bracketed
+from derive.notation.arrays import MOST_TERMS, ArraySymbols, is_zeros
+from derive.notation.symbols import length
 from derive.values.arrays import ArrayValues
 from derive.working.array_numbers import put_in
-from derive.working.array_symbols import MOST_TERMS, ArraySymbols, is_zeros
 from derive.working.lines import Line, Stage, Working
 from derive.working.matrices import Block, Matrices
-from derive.working.notation import length
 
 MOST_SLABS = 4  # channels, or time steps
 

@@ -5,11 +5,11 @@ from gmpy2 import mpq
 from derive.equations.form import Form
 from derive.equations.variable import Variable
 from derive.maths.tree import Scripts, Token, bracketed, mark, scripted
+from derive.notation.printers import Symbols
 from derive.values.arithmetic import Undefined
 from derive.values.program import Program
 from derive.working.calculator import Operand, worked_out
 from derive.working.lines import Line, Working
-from derive.working.printers import Symbols
 
 NUDGE = mpq(1, 1000)
 _CENTRAL = Form.written(3, lambda up, down, nudge: (up - down) / (2 * nudge))

@@ -13,12 +13,12 @@ from derive.equations.equation import Equation
 from derive.equations.network import Sample
 from derive.equations.variable import Variable
 from derive.maths.tree import EQUAL, Row, bracketed, scripted
+from derive.notation.entrywise import Entrywise
+from derive.notation.pieces import Piece
 from derive.values.wholes import place_of
-from derive.working.entrywise import Entrywise
 from derive.working.lines import Line, Stage, Working
 from derive.working.matrices import Block, Matrices, masked
 from derive.working.matrix_forms import MOST_SLABS, MatrixForms, extent
-from derive.working.pieces import Piece
 
 
 class Whole:

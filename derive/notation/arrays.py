@@ -44,10 +44,9 @@ from derive.maths.tree import (
     scripted,
     word,
 )
-from derive.working.entrywise import Entrywise
-from derive.working.grid_symbols import OF_GRIDS, GridSymbols
-from derive.working.notation import Notation, length, listed, partial
-from derive.working.pieces import (
+from derive.notation.entrywise import Entrywise
+from derive.notation.grids import OF_GRIDS, GridSymbols
+from derive.notation.pieces import (
     ONES,
     At,
     Binding,
@@ -59,6 +58,7 @@ from derive.working.pieces import (
     summed,
     turned,
 )
+from derive.notation.symbols import Notation, length, listed, partial
 
 _DOTS = named("dots", ())
 MOST_TERMS = 4  # A longer sum of arrays has dots in it.

@@ -8,8 +8,8 @@ from derive.equations.form import POSITION
 from derive.equations.functions import Expr
 from derive.maths import tree
 from derive.maths.tree import Row, bracketed
-from derive.working.pieces import Binding, Piece
-from derive.working.printers import Place, Symbols, is_reciprocal, signed
+from derive.notation.pieces import Binding, Piece
+from derive.notation.printers import Place, Symbols, is_reciprocal, signed
 
 
 class Entrywise(Symbols):

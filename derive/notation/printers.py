@@ -17,8 +17,8 @@ from derive.equations.functions import Expr
 from derive.equations.variable import Variable
 from derive.maths import tree
 from derive.maths.tree import Fraction, Root, Row, Scripts, Token, Value, bracketed, word
+from derive.notation.symbols import FUNCTIONS
 from derive.values.rounding import in_full
-from derive.working.notation import FUNCTIONS
 
 Printed = TypeVar("Printed")
 

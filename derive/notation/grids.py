@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from derive.arrays.expression import Array
 from derive.arrays.grids import Convolved, Flipped, Pooled, Repeated, Spaced, Winners
 from derive.maths.tree import THIN, Token, numeral, scripted, word
-from derive.working.notation import listed
-from derive.working.pieces import At, Binding, Piece, called, shared, side_by_side, summed
+from derive.notation.pieces import At, Binding, Piece, called, shared, side_by_side, summed
+from derive.notation.symbols import listed
 
 OF_GRIDS = Convolved | Pooled | Spaced | Flipped | Repeated | Winners
 

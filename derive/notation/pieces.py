@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from derive.maths import tree
 from derive.maths.tree import THIN, Fraction, Row, Token, bracketed, joined, numeral, scripted, word
-from derive.working.notation import listed
+from derive.notation.symbols import listed
 
 # For each axis its index, a letter or a number; or None, where all of the axis is meant.
 At = tuple[str | None, ...]
