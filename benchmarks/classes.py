@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random, randrange
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
+sys.path[:0] = [str(ROOT), str(ROOT / "tests/tools")]
 
 import students  # noqa: E402
 from habits import BAD_HABITS, is_taught  # noqa: E402

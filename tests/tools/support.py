@@ -23,7 +23,7 @@ from derive.formats.json import json_text
 from derive.refusal import Refusal
 from derive.values.derivation import Derivation
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = list(examples())
 WITH_NUMBERS = [name for name in EXAMPLES if not read_config(example_text(name), "net.yaml").in_symbols]
 REFERENCE = example_text("reference")

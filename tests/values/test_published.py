@@ -8,7 +8,7 @@ from support import floats_of, json_of
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(__file__).with_name("figures").glob("*.json")), ids=lambda p: p.stem
+    "path", sorted(Path(__file__).with_name("published").glob("*.json")), ids=lambda p: p.stem
 )
 def test_example_matches_its_figures(path):
     expected = json.loads(path.read_text())
