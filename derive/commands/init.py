@@ -31,8 +31,9 @@ def schema_text() -> str:
 
 def run(options: Namespace) -> None:
     if options.list:
+        width = 2 + max(map(len, examples()))
         for name in examples():
-            print(f"{name:<14}{example_text(name).splitlines()[0].removeprefix('# ')}")
+            print(f"{name:<{width}}{example_text(name).splitlines()[0].removeprefix('# ')}")
         return
     name = Choice(dict.fromkeys(examples(), ())).read(Node("derive init", 0, options.example), "example")
     check_folder(options.out)

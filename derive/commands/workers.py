@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
-from multiprocessing import active_children, get_context, parent_process
+from multiprocessing import active_children, get_context, get_start_method, parent_process
 from shutil import rmtree
 from threading import Thread
 from typing import Self, TypeVar
@@ -42,7 +42,9 @@ class Workers:
         self._others = set(active_children())
         self._scratch = scratch_folder()
         # A fork has none of the threads that Typst has started here, and would wait for them for ever.
-        context = get_context("spawn" if "typst" in sys.modules else None)
+        # A fork server needs a socket, which can't be made in a temporary folder with a long name.
+        may_fork = get_start_method() == "fork" and "typst" not in sys.modules
+        context = get_context("fork" if may_fork else "spawn")
         self._pool = ProcessPoolExecutor(
             self._count, context, initializer=_begin, initargs=(self._scratch.name,)
         )

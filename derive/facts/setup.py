@@ -63,6 +63,11 @@ class Setup(Topic):
         return any(not self.is_own(layer) or layer.sums != layer.activations for layer in self.network.layers)
 
     @property
+    def has_weighted_sums(self) -> bool:
+        """Whether the book may speak of them. A layer of the lecturer's own need have none."""
+        return bool(self.first_summing_layer) or not self.has_own_layers
+
+    @property
     def takes_vectors(self) -> bool:
         return len(self.config.shapes[0]) == 1
 

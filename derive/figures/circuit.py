@@ -49,6 +49,7 @@ class Circuit:
         self.nodes = nodes_of(network)
         self.is_too_long = bool(self._config.layers) and len(self.nodes) > MOST_NODES
         self.recurs = any(node.name.at for node in self.nodes)
+        self.has_rows_of_steps = self.recurs and self.has_numbers
 
     @cached_property
     def panels(self) -> list[Drawing]:

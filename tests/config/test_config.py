@@ -194,8 +194,8 @@ def test_a_written_config_reads_back_the_same(source):
         "lr=1/3",
         "title=1.10",
         "optimizer={name: rmsprop, eps: 1e-50}",
-        "notes={loss: 'a: b'}",
-        "chapters=loss,update",
+        "notes={backward: 'a: b'}",
+        "chapters=backward,summary",
     )
     assert config_of(config_text(config)) == config
 
