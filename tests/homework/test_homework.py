@@ -353,7 +353,7 @@ def test_the_practice_page_checks_entries_offline(browser, tmp_path):
     asked = [variable.id for variable in Questions(model_of(config)).chosen(EVERYTHING)]
     (tmp_path / "page.html").write_text(practice_page([Problem(config, asked)], "en"), encoding="utf-8")
     page, events = browser.new_page(), []
-    page.on("pageerror", events.append)
+    page.on("pageerror", lambda error: events.append(error))
     page.on("request", lambda request: re.match("file:|data:", request.url) or events.append(request.url))
     page.goto((tmp_path / "page.html").as_uri())
     for name, text, verdict, sentence in [

@@ -56,7 +56,7 @@ def page(browser, address):
     errors = []
     with browser.new_context() as context:
         page = context.new_page()
-        page.on("pageerror", errors.append)
+        page.on("pageerror", lambda error: errors.append(error))
         page.goto(address)
         yield page
     assert errors == []

@@ -330,7 +330,7 @@ def test_all_the_way_round_in_the_browser(browser, week4, right, mark, tmp_path)
     sheet = week4 / "sheets/variant-02.en.html"
     assert not any(answer.lstrip("-") in sheet.read_text(encoding="utf-8") for answer in right[2][1:])
     page, events = browser.new_page(), []
-    page.on("pageerror", events.append)
+    page.on("pageerror", lambda error: events.append(error))
     page.on(
         "request", lambda request: re.match("file:|data:|blob:", request.url) or events.append(request.url)
     )
